@@ -1,0 +1,96 @@
+// Package batch is the payload of a global transaction. Every branch gets the same one.
+package batch
+
+import "iter"
+
+// MaxBytes bounds an encoded batch: DTM's SQL store keeps a payload in a 65,535-byte column.
+const MaxBytes = 60_000
+
+// Mode is the kind of global transaction that settles a sale's purchases.
+type Mode string
+
+// The modes, spelled as DTM spells them.
+const (
+	Saga Mode = "saga"
+	TCC  Mode = "tcc"
+)
+
+// Batch is purchases that are settled together. It may span sales.
+type Batch []Lot
+
+// Lot is the purchases of one sale that were admitted on the same terms.
+type Lot struct {
+	Terms Terms `json:"terms"`
+	// At is when the gate admitted the lot's first purchase, in Unix milliseconds.
+	At        int64      `json:"at"`
+	Purchases []Purchase `json:"purchases"`
+}
+
+// Terms is what a sale offered at the moment of a purchase.
+type Terms struct {
+	Sale      string `json:"sale"`
+	Mode      Mode   `json:"mode"`
+	Price     int64  `json:"price"`
+	Currency  string `json:"currency"`
+	Limit     int    `json:"limit"`
+	PayWithin int    `json:"pay_within"`
+	// Epoch rises each time Redis loses its data. The stock database refuses lots of an earlier one.
+	Epoch int64 `json:"epoch"`
+}
+
+// Purchase is one buyer's request for units.
+type Purchase struct {
+	ID       string `json:"id"`
+	Buyer    string `json:"buyer"`
+	Quantity int    `json:"qty"`
+	// Hash tells a replay from another request under the same key. It is empty for one plain unit.
+	Hash      string            `json:"hash,omitzero"`
+	AddressID string            `json:"address,omitzero"`
+	Metadata  map[string]string `json:"metadata,omitempty"`
+}
+
+// All yields each purchase with its lot, in order.
+func (b Batch) All() iter.Seq2[*Lot, *Purchase] {
+	return func(yield func(*Lot, *Purchase) bool) {
+		for i := range b {
+			for j := range b[i].Purchases {
+				if !yield(&b[i], &b[i].Purchases[j]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Len is the number of purchases.
+func (b Batch) Len() (n int) {
+	for _, lot := range b {
+		n += len(lot.Purchases)
+	}
+	return n
+}
+
+// IDs lists the purchases' ids, in order.
+func (b Batch) IDs() []string {
+	ids := make([]string, 0, b.Len())
+	for _, purchase := range b.All() {
+		ids = append(ids, purchase.ID)
+	}
+	return ids
+}
+
+// Filter returns the purchases that keep accepts, in order.
+func (b Batch) Filter(keep func(*Lot, *Purchase) bool) (kept Batch) {
+	for i := range b {
+		part := Lot{Terms: b[i].Terms, At: b[i].At}
+		for j := range b[i].Purchases {
+			if keep(&b[i], &b[i].Purchases[j]) {
+				part.Purchases = append(part.Purchases, b[i].Purchases[j])
+			}
+		}
+		if len(part.Purchases) > 0 {
+			kept = append(kept, part)
+		}
+	}
+	return kept
+}

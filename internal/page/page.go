@@ -1,0 +1,66 @@
+// Package page is cursor paging, the same on every list.
+package page
+
+import (
+	"encoding/base64"
+
+	"seckill/internal/jsonx"
+	"seckill/internal/problem"
+)
+
+// The sizes of a page.
+const (
+	DefaultLimit = 50
+	MaxLimit     = 1000
+)
+
+// Request asks for the page after Cursor.
+type Request struct {
+	Limit  int    `json:"limit,omitzero"`
+	Cursor string `json:"cursor,omitzero"`
+}
+
+// Size is the number of items to return.
+func (r Request) Size() int {
+	if r.Limit <= 0 {
+		return DefaultLimit
+	}
+	return min(r.Limit, MaxLimit)
+}
+
+// Position decodes the cursor into position, which it leaves alone on the first page.
+func (r Request) Position(position any) error {
+	if r.Cursor == "" {
+		return nil
+	}
+	text, err := base64.RawURLEncoding.DecodeString(r.Cursor)
+	if err != nil || jsonx.Unmarshal(text, position) != nil {
+		return problem.New(problem.Invalid, "cursor: not a value that this list gave as next")
+	}
+	return nil
+}
+
+// List is one page. Next is nil on the last.
+type List[T any] struct {
+	Items []T     `json:"items"`
+	Next  *string `json:"next"`
+}
+
+// Of makes a page from rows fetched with a limit of Size()+1: the extra row shows that there is more.
+func Of[T any](request Request, rows []T, position func(T) any) List[T] {
+	size := request.Size()
+	if len(rows) <= size {
+		return List[T]{Items: rows}
+	}
+	next := base64.RawURLEncoding.EncodeToString(jsonx.Marshal(position(rows[size-1])))
+	return List[T]{Items: rows[:size], Next: &next}
+}
+
+// Map converts the items of a page.
+func Map[From, To any](list List[From], convert func(From) To) List[To] {
+	items := make([]To, len(list.Items))
+	for i, item := range list.Items {
+		items[i] = convert(item)
+	}
+	return List[To]{Items: items, Next: list.Next}
+}

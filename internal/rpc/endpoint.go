@@ -1,0 +1,58 @@
+package rpc
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+
+	"seckill/internal/jsonx"
+	"seckill/internal/problem"
+)
+
+const maxRequestBytes = 8 << 20
+
+// None is the input or output of a call that has none.
+type None struct{}
+
+// Endpoint is the path of a call with one reply.
+type Endpoint[In, Out any] string
+
+// Call sends in to the service. A refusal comes back as a *problem.Error.
+func (e Endpoint[In, Out]) Call(ctx context.Context, service Client, in In) (out Out, err error) {
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	response, err := service.post(ctx, string(e), in)
+	if err != nil {
+		return out, err
+	}
+	defer response.Body.Close()
+	if err := jsonx.Read(response.Body, &out); err != nil {
+		return out, fmt.Errorf("read the reply of %s: %w", string(e), err)
+	}
+	return out, nil
+}
+
+// Serve answers the call with handle.
+func (e Endpoint[In, Out]) Serve(mux *http.ServeMux, handle func(context.Context, In) (Out, error)) {
+	serve(mux, string(e), func(w http.ResponseWriter, r *http.Request, in In) error {
+		out, err := handle(r.Context(), in)
+		if err == nil {
+			_ = jsonx.Write(w, out) // fails only when the caller has gone
+		}
+		return err
+	})
+}
+
+func serve[In any](mux *http.ServeMux, path string, handle func(http.ResponseWriter, *http.Request, In) error) {
+	mux.HandleFunc("POST "+path, func(w http.ResponseWriter, r *http.Request) {
+		var in In
+		w.Header().Set("Content-Type", "application/json")
+		err := jsonx.Read(http.MaxBytesReader(w, r.Body, maxRequestBytes), &in)
+		if err == nil {
+			err = handle(w, r, in)
+		}
+		if err != nil {
+			problem.Write(w, r, err)
+		}
+	})
+}

@@ -1,0 +1,22 @@
+package sqldb
+
+import (
+	"errors"
+	"slices"
+
+	driver "github.com/go-sql-driver/mysql"
+)
+
+// IsDuplicate reports whether a unique index stopped the statement.
+func IsDuplicate(err error) bool { return hasNumber(err, 1062) }
+
+// IsCheckViolation reports whether a CHECK constraint stopped the statement. MySQL and MariaDB number it differently.
+func IsCheckViolation(err error) bool { return hasNumber(err, 3819, 4025) }
+
+// IsLockTrouble reports a lock wait timeout or a deadlock: a passing fault, never a refusal.
+func IsLockTrouble(err error) bool { return hasNumber(err, 1205, 1213) }
+
+func hasNumber(err error, numbers ...uint16) bool {
+	found, ok := errors.AsType[*driver.MySQLError](err)
+	return ok && slices.Contains(numbers, found.Number)
+}

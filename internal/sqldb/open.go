@@ -1,0 +1,64 @@
+// Package sqldb opens and migrates a service's MySQL database.
+package sqldb
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	driver "github.com/go-sql-driver/mysql"
+	"gorm.io/driver/mysql"
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+)
+
+const (
+	maxConnections = 32
+	// A query may sort a whole sale before its first row. Callers set shorter bounds through their context.
+	ioTimeout = time.Minute
+)
+
+// Open returns a pool for dsn, with session holding any extra session variables. It does not connect yet.
+func Open(dsn string, session map[string]string) (*gorm.DB, error) {
+	config, err := driver.ParseDSN(dsn)
+	if err != nil {
+		return nil, fmt.Errorf("not a DSN of the form user:password@tcp(host:3306)/database: %w", err)
+	}
+	config.ParseTime, config.Loc, config.InterpolateParams = true, time.UTC, true
+	config.Timeout, config.ReadTimeout, config.WriteTimeout = 2*time.Second, ioTimeout, ioTimeout
+	config.ClientFoundRows = false // conditional updates count the rows that they changed
+	config.Logger = &driver.NopLogger{}
+	params := map[string]string{"time_zone": "'+00:00'", "sql_mode": "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'", "autocommit": "1"}
+	maps.Copy(params, session)
+	if config.Params == nil {
+		config.Params = map[string]string{}
+	}
+	maps.Copy(config.Params, params)
+	connector, err := driver.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
+	pool := sql.OpenDB(connector)
+	pool.SetMaxOpenConns(maxConnections)
+	pool.SetMaxIdleConns(maxConnections)
+	pool.SetConnMaxIdleTime(time.Minute)
+	return gorm.Open(
+		mysql.New(mysql.Config{Conn: pool, SkipInitializeWithVersion: true, DisableWithReturning: true}),
+		// GORM's logger would print buyers' data, and costs time on large statements.
+		&gorm.Config{SkipDefaultTransaction: true, DisableAutomaticPing: true, Logger: logger.Discard},
+	)
+}
+
+// Close closes the pools behind dbs.
+func Close(dbs ...*gorm.DB) (err error) {
+	for _, db := range dbs {
+		pool, poolErr := db.DB()
+		if poolErr == nil {
+			poolErr = pool.Close()
+		}
+		err = errors.Join(err, poolErr)
+	}
+	return err
+}

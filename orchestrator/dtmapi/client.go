@@ -1,0 +1,54 @@
+// Package dtmapi is a client for the parts of DTM's HTTP API that dtmcli does not cover.
+// It works with any DTM server, ours or an unmodified one.
+package dtmapi
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+
+	"seckill/internal/jsonx"
+	"seckill/internal/rpc"
+)
+
+const maxErrorBytes = 300
+
+// Client reaches a DTM server. Its URL ends in /api/dtmsvr.
+type Client struct {
+	URL   string
+	Token string
+}
+
+func (c Client) get(ctx context.Context, operation string, query url.Values, reply any) error {
+	// An unmodified DTM labels its metrics with what follows the URL's last slash, so without this
+	// it would keep a series for each gid.
+	return c.call(ctx, http.MethodGet, operation, "?"+query.Encode()+"&_=/"+operation, nil, reply)
+}
+
+func (c Client) post(ctx context.Context, operation string, body any) error {
+	return c.call(ctx, http.MethodPost, operation, "", bytes.NewReader(jsonx.Marshal(body)), &struct{}{})
+}
+
+func (c Client) call(ctx context.Context, method, operation, query string, body io.Reader, reply any) error {
+	ctx, cancel := context.WithTimeout(ctx, rpc.Timeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, method, c.URL+"/"+operation+query, body)
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Authorization", "Bearer "+c.Token)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := rpc.Transport.RoundTrip(request)
+	if err != nil {
+		return fmt.Errorf("DTM %s: %w", operation, err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		text, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
+		return fmt.Errorf("DTM %s: %s: %s", operation, response.Status, text)
+	}
+	return jsonx.Read(response.Body, reply)
+}

@@ -1,0 +1,85 @@
+// Package orderapi is the order service's wire protocol: orders and their payments.
+package orderapi
+
+import (
+	"time"
+
+	"seckill/internal/page"
+	"seckill/internal/rpc"
+)
+
+// BranchPath is where the order service takes every op of its branch.
+const BranchPath = "/branch/orders"
+
+// Status is where an order stands.
+type Status string
+
+// The statuses.
+const (
+	// Pending is a TCC's order between try and confirm. No buyer or operator sees it.
+	Pending   Status = "pending"
+	Unpaid    Status = "unpaid"
+	Paid      Status = "paid"
+	Cancelled Status = "cancelled"
+	Expired   Status = "expired"
+	Refunded  Status = "refunded"
+)
+
+// Live reports whether an order in this status keeps its units and counts against the buyer's limit.
+func (s Status) Live() bool { return s == Pending || s == Unpaid || s == Paid }
+
+// Order is an order as buyers and operators see it. Its id is its purchase's.
+type Order struct {
+	ID        string            `json:"id"`
+	SaleID    string            `json:"sale_id"`
+	Buyer     string            `json:"buyer"`
+	Quantity  int               `json:"quantity"`
+	UnitPrice int64             `json:"unit_price"`
+	Amount    int64             `json:"amount"`
+	Currency  string            `json:"currency"`
+	AddressID string            `json:"address_id"`
+	Metadata  map[string]string `json:"metadata"`
+	Status    Status            `json:"status"`
+	PayBy     time.Time         `json:"pay_by"`
+	CreatedAt time.Time         `json:"created_at"`
+	PaidAt    *time.Time        `json:"paid_at,omitzero"`
+	// EndedAt is when the order was cancelled, expired or refunded.
+	EndedAt          *time.Time `json:"ended_at,omitzero"`
+	PaymentReference string     `json:"payment_reference,omitzero"`
+	// GID and Payments are for operators. Only a single order comes with its payments.
+	GID      string    `json:"gid,omitzero"`
+	Payments []Payment `json:"payments,omitzero"`
+}
+
+// Ref names an order. With a Buyer, someone else's order is not found.
+type Ref struct {
+	ID    string `json:"id"`
+	Buyer string `json:"buyer,omitzero"`
+}
+
+// Query filters orders by the fields that are set.
+type Query struct {
+	Buyer  string       `json:"buyer,omitzero"`
+	Sale   string       `json:"sale,omitzero"`
+	Status Status       `json:"status,omitzero"`
+	Page   page.Request `json:"page,omitzero"`
+}
+
+// Refunding asks for a paid order to be refunded.
+type Refunding struct {
+	ID      string `json:"id"`
+	Restock bool   `json:"restock"`
+}
+
+// The calls about orders. None of them shows a pending order.
+const (
+	GetOrder rpc.Endpoint[Ref, Order] = "/rpc/orders/get"
+	// ListOrders pages through orders, newest first.
+	ListOrders rpc.Endpoint[Query, page.List[Order]] = "/rpc/orders/list"
+	// Export streams all the orders of a sale, oldest first.
+	Export rpc.Stream[Query, Order]       = "/rpc/orders/export"
+	Cancel rpc.Endpoint[Ref, Order]       = "/rpc/orders/cancel"
+	Refund rpc.Endpoint[Refunding, Order] = "/rpc/orders/refund"
+	// Existing returns those of the ids that have an order.
+	Existing rpc.Endpoint[[]string, []string] = "/rpc/orders/existing"
+)
