@@ -1,0 +1,76 @@
+package flow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/dtm-labs/client/dtmcli"
+
+	"seckill/barrier-sql/barrierapi"
+	"seckill/internal/jsonx"
+	"seckill/orchestrator/dtmapi"
+)
+
+var errVisible = errors.New("the branch's work is already visible")
+
+// Conclude makes sure that a transaction which DTM calls failed is all undone, or else all done.
+// DTM alone does not: its timeout can miss a TCC branch that has just registered, and a force
+// stop compensates nothing. The barriers make it safe to repeat what DTM did do.
+func (f *Flows) Conclude(ctx context.Context, gid string) (outcome Outcome, err error) {
+	detail, err := f.config.DTM.Query(ctx, gid)
+	if err != nil {
+		return outcome, err
+	}
+	if detail.Transaction.Status != dtmapi.Failed {
+		return outcome, fmt.Errorf("%w: it is %q", ErrUnfinished, detail.Transaction.Status)
+	}
+	for _, op := range slices.Backward(detail.Ops) {
+		if op.Op != "compensate" && op.Op != "cancel" {
+			continue
+		}
+		reply, err := f.deliver(ctx, detail.Transaction, op)
+		if errors.Is(err, errVisible) { // the orders, which are asked first: there is no way back
+			return Outcome{Committed: true}, f.confirmAll(ctx, detail)
+		}
+		if err != nil {
+			return outcome, err
+		}
+		if reply.Refusal != nil {
+			outcome.Refusal = reply.Refusal
+		}
+	}
+	return outcome, nil
+}
+
+func (f *Flows) confirmAll(ctx context.Context, detail dtmapi.Detail) error {
+	for _, op := range slices.Backward(detail.Ops) {
+		if op.Op == "confirm" {
+			if _, err := f.deliver(ctx, detail.Transaction, op); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// deliver calls one op of a branch as DTM would.
+func (f *Flows) deliver(ctx context.Context, transaction dtmapi.Transaction, op dtmapi.Op) (reply barrierapi.Reply, err error) {
+	response, err := dtmcli.GetRestyClient().R().SetContext(ctx).SetBody(op.Payload).
+		SetHeaders(f.options(transaction.GID).BranchHeaders).
+		SetQueryParams(map[string]string{
+			"gid": transaction.GID, "trans_type": transaction.Type, "branch_id": op.BranchID, "op": op.Op,
+			barrierapi.FenceParameter: "1",
+		}).Post(op.URL)
+	switch {
+	case err != nil:
+		return reply, err
+	case response.StatusCode() == http.StatusConflict:
+		return reply, errVisible
+	case response.StatusCode() != http.StatusOK:
+		return reply, fmt.Errorf("%s of %s: %s", op.Op, op.URL, response.Status())
+	}
+	return reply, jsonx.Unmarshal(response.Body(), &reply)
+}

@@ -1,0 +1,98 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"maps"
+	"math"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"seckill/internal/rpc"
+	"seckill/internal/sqldb"
+	"seckill/stock-svc/stockapi"
+)
+
+const live = "state IN ('frozen', 'held', 'sold')"
+
+// FindHolds returns those of the purchases that have a row.
+func (s *Store) FindHolds(ctx context.Context, keys []stockapi.Key) ([]stockapi.Hold, error) {
+	return findHolds(s.db.WithContext(ctx), keys, "")
+}
+
+// BuyerHolds lists a buyer's holds in a sale, newest first.
+func (s *Store) BuyerHolds(ctx context.Context, query stockapi.BuyerQuery) (holds []stockapi.Hold, err error) {
+	before := stockapi.Position{At: math.MaxInt64}
+	if err := query.Page.Position(&before); err != nil {
+		return nil, err
+	}
+	err = s.db.WithContext(ctx).
+		Where("sale_id = ? AND buyer = ? AND (at, id) < (?, ?)", query.Sale, query.Buyer, before.At, before.ID).
+		Order("at DESC, id DESC").Limit(query.Page.Size() + 1).Find(&holds).Error
+	return holds, err
+}
+
+// Fail records refused purchases. A purchase that another transaction has written keeps its row.
+func (s *Store) Fail(ctx context.Context, failure stockapi.Failure) (rpc.None, error) {
+	return rpc.None{}, sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error {
+		return insertHolds(tx, failure.GID, failure.Batch, stockapi.Failed, failure.Reasons)
+	})
+}
+
+// Move sells and releases holds. Frozen ones count: in a TCC an order can end before its hold is confirmed.
+func (s *Store) Move(ctx context.Context, moves stockapi.Moves) (sales []stockapi.Sale, err error) {
+	err = sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error {
+		if err := setState(tx, moves.Sell, stockapi.Sold, live); err != nil {
+			return err
+		}
+		restocked, err := release(tx, moves.Release)
+		if err != nil {
+			return err
+		}
+		writtenOff, err := release(tx, moves.WriteOff)
+		if err != nil {
+			return err
+		}
+		return giveBack(tx, restocked, writtenOff)
+	})
+	ids := map[string]bool{}
+	for _, key := range slices.Concat(moves.Release, moves.WriteOff) {
+		ids[key.SaleID] = true
+	}
+	if err == nil && len(ids) > 0 {
+		err = s.db.WithContext(ctx).Where("id IN ?", slices.Collect(maps.Keys(ids))).Find(&sales).Error
+	}
+	return sales, err
+}
+
+// release returns the holds that were still live, so that units come back once.
+func release(tx *gorm.DB, keys []stockapi.Key) ([]stockapi.Hold, error) {
+	holds, err := findHolds(tx, keys, "AND "+live+" FOR UPDATE")
+	if err != nil {
+		return nil, err
+	}
+	return holds, setState(tx, keysOf(holds), stockapi.Released, live)
+}
+
+// Snapshot sends a sale and then its holds, all as of one moment.
+func (s *Store) Snapshot(ctx context.Context, query stockapi.SnapshotQuery, send func(stockapi.SnapshotRow) error) error {
+	db := s.db.WithContext(ctx)
+	if query.Epoch > 0 {
+		// This waits for any Hold that has taken its units, and stops those that have not.
+		if err := db.Exec("UPDATE sales SET epoch = ? WHERE id = ? AND epoch < ?", query.Epoch, query.Sale, query.Epoch).Error; err != nil {
+			return err
+		}
+	}
+	return db.Transaction(func(tx *gorm.DB) error {
+		row, err := findSale(tx, query.Sale)
+		if err != nil {
+			return err
+		}
+		if err := send(stockapi.SnapshotRow{Sale: &row.Sale}); err != nil {
+			return err
+		}
+		return scanHolds(tx, "SELECT "+holdColumns+" FROM holds WHERE sale_id = ? ORDER BY buyer, id", []any{query.Sale},
+			func(hold stockapi.Hold) error { return send(stockapi.SnapshotRow{Hold: hold}) })
+	}, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+}

@@ -1,0 +1,132 @@
+package store
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"seckill/internal/batch"
+	"seckill/internal/sqldb"
+	"seckill/stock-svc/stockapi"
+)
+
+// MariaDB turns an IN list of 1,000 values or more into a subquery, which may scan the table.
+const keysPerStatement = 300
+
+// insertHolds writes a row for each purchase. Failed rows give way to rows that exist; others collide with them.
+func insertHolds(tx *gorm.DB, gid string, purchases batch.Batch, state stockapi.State, reasons batch.Refusal) error {
+	const width = 9
+	args := make([]any, 0, width*purchases.Len())
+	for lot, purchase := range purchases.All() {
+		args = append(args, lot.Terms.Sale, purchase.Buyer, purchase.ID, int64(purchase.Quantity),
+			string(state), reasons[purchase.ID], purchase.Hash, gid, lot.At)
+	}
+	statement := "INSERT INTO holds (sale_id, buyer, id, quantity, state, reason, hash, gid, at) VALUES " + sqldb.Tuples(len(args)/width, width)
+	if state == stockapi.Failed {
+		statement += " ON DUPLICATE KEY UPDATE id = id"
+	}
+	_, err := sqldb.ExecBulk(tx, statement, args...)
+	return err
+}
+
+// byKeys calls run for each chunk of keys, with a condition that selects them and its arguments.
+func byKeys(keys []stockapi.Key, run func(condition string, args []any) error) error {
+	for chunk := range slices.Chunk(keys, keysPerStatement) {
+		args := make([]any, 0, 3*len(chunk)+1)
+		for _, key := range chunk {
+			args = append(args, key.SaleID, key.Buyer, key.ID)
+		}
+		condition := "(sale_id, buyer, id) IN (" + sqldb.Tuples(len(chunk), 3) + ")"
+		if len(chunk) == 1 {
+			condition = "sale_id = ? AND buyer = ? AND id = ?" // MariaDB uses no index for a list of one row in an UPDATE
+		}
+		if err := run(condition, args); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func findHolds(tx *gorm.DB, keys []stockapi.Key, suffix string, suffixArgs ...any) (holds []stockapi.Hold, err error) {
+	err = byKeys(keys, func(condition string, args []any) error {
+		query := "SELECT " + holdColumns + " FROM holds FORCE INDEX (PRIMARY) WHERE " + condition + " " + suffix
+		return scanHolds(tx, query, append(args, suffixArgs...), func(hold stockapi.Hold) error {
+			holds = append(holds, hold)
+			return nil
+		})
+	})
+	return holds, err
+}
+
+const holdColumns = "sale_id, buyer, id, quantity, state, reason, hash, gid, at"
+
+// scanHolds reads rows without GORM's reflection: a rebuild reads millions.
+func scanHolds(tx *gorm.DB, query string, args []any, each func(stockapi.Hold) error) error {
+	rows, err := tx.Statement.ConnPool.QueryContext(tx.Statement.Context, query, args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	var h stockapi.Hold
+	fields := []any{&h.SaleID, &h.Buyer, &h.ID, &h.Quantity, (*string)(&h.State), &h.Reason, &h.Hash, &h.GID, &h.At}
+	for rows.Next() {
+		if err := rows.Scan(fields...); err != nil {
+			return err
+		}
+		if err := each(h); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+func setState(tx *gorm.DB, keys []stockapi.Key, state stockapi.State, only string, onlyArgs ...any) error {
+	return byKeys(keys, func(condition string, args []any) error {
+		statement := "UPDATE holds FORCE INDEX (PRIMARY) SET state = ? WHERE " + condition + " AND " + only
+		_, err := sqldb.ExecBulk(tx, statement, slices.Concat([]any{string(state)}, args, onlyArgs)...)
+		return err
+	})
+}
+
+func deleteHolds(tx *gorm.DB, keys []stockapi.Key) error {
+	return byKeys(keys, func(condition string, args []any) error {
+		_, err := sqldb.ExecBulk(tx, "DELETE holds FROM holds FORCE INDEX (PRIMARY) WHERE "+condition, args...)
+		return err
+	})
+}
+
+// giveBack returns the units of restocked to their sales, and takes those of writtenOff out of the totals.
+func giveBack(tx *gorm.DB, restocked, writtenOff []stockapi.Hold) error {
+	type change struct{ restocked, writtenOff int64 }
+	changes := map[string]change{}
+	for _, hold := range restocked {
+		sum := changes[hold.SaleID]
+		sum.restocked += int64(hold.Quantity)
+		changes[hold.SaleID] = sum
+	}
+	for _, hold := range writtenOff {
+		sum := changes[hold.SaleID]
+		sum.writtenOff += int64(hold.Quantity)
+		changes[hold.SaleID] = sum
+	}
+	for _, sale := range slices.Sorted(maps.Keys(changes)) {
+		sum := changes[sale]
+		// A new total is a new version. It needs no owed mark: the order stays owed until the gate has both.
+		err := tx.Exec("UPDATE sales SET available = available + ?, total = total - ?, version = version + ? WHERE id = ?",
+			sum.restocked, sum.writtenOff, min(sum.writtenOff, 1), sale).Error
+		if err != nil {
+			return fmt.Errorf("give units back to %s: %w", sale, err)
+		}
+	}
+	return nil
+}
+
+func keysOf(holds []stockapi.Hold) []stockapi.Key {
+	keys := make([]stockapi.Key, len(holds))
+	for i, hold := range holds {
+		keys[i] = hold.Key
+	}
+	return keys
+}

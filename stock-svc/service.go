@@ -1,0 +1,80 @@
+// Package stocksvc is the stock service: the only role that opens the stock database.
+package stocksvc
+
+import (
+	"context"
+	"errors"
+	"net/http"
+
+	"gorm.io/gorm"
+
+	"seckill/barrier-sql"
+	"seckill/internal/secret"
+	"seckill/internal/sqldb"
+	"seckill/stock-svc/internal/store"
+	"seckill/stock-svc/stockapi"
+)
+
+// Config is everything that the stock role needs.
+type Config struct {
+	DSN string
+	// Token guards the calls of stockapi, and BranchSecret the branch.
+	Token        secret.Pair
+	BranchSecret secret.Pair
+}
+
+// Service is a running stock service.
+type Service struct {
+	config  Config
+	db      *gorm.DB
+	store   *store.Store
+	barrier *barrier.Barrier
+}
+
+// Branch is the stock's part in a purchase.
+func Branch() barrier.Branch {
+	return barrier.Branch{Do: store.Hold, Confirm: store.ConfirmHold, Undo: store.UndoHold}
+}
+
+// Open connects to the database and migrates it.
+func Open(ctx context.Context, config Config) (*Service, error) {
+	db, err := sqldb.Open(config.DSN, nil)
+	if err != nil {
+		return nil, err
+	}
+	s := &Service{config: config, db: db}
+	if s.store, err = store.Open(ctx, db); err == nil {
+		s.barrier, err = barrier.Open(ctx, db, config.DSN)
+	}
+	if err != nil {
+		return nil, errors.Join(err, sqldb.Close(db))
+	}
+	return s, nil
+}
+
+// Handler serves the branch and the calls of stockapi.
+func (s *Service) Handler() http.Handler {
+	calls := http.NewServeMux()
+	stockapi.CreateSale.Serve(calls, s.store.CreateSale)
+	stockapi.GetSale.Serve(calls, s.store.GetSale)
+	stockapi.ListSales.Serve(calls, s.store.ListSales)
+	stockapi.EditSale.Serve(calls, s.store.EditSale)
+	stockapi.Restock.Serve(calls, s.store.Restock)
+	stockapi.OwedSales.Serve(calls, s.store.OwedSales)
+	stockapi.ClearSale.Serve(calls, s.store.ClearSale)
+	stockapi.FindHolds.Serve(calls, s.store.FindHolds)
+	stockapi.BuyerHolds.Serve(calls, s.store.BuyerHolds)
+	stockapi.Fail.Serve(calls, s.store.Fail)
+	stockapi.Move.Serve(calls, s.store.Move)
+	stockapi.Snapshot.Serve(calls, s.store.Snapshot)
+	s.barrier.ServeRows(calls)
+
+	mux := http.NewServeMux()
+	mux.Handle("/", s.config.Token.Guard(calls))
+	mux.Handle("POST "+stockapi.BranchPath, s.barrier.Handler(s.config.BranchSecret, Branch()))
+	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
+	return mux
+}
+
+// Close closes the database's pools.
+func (s *Service) Close() error { return errors.Join(s.barrier.Close(), sqldb.Close(s.db)) }
