@@ -1,0 +1,3 @@
+CREATE USER IF NOT EXISTS 'admin'@'127.0.0.1' IDENTIFIED BY '%s';
+GRANT ALL ON *.* TO 'admin'@'127.0.0.1' WITH GRANT OPTION;
+DROP USER IF EXISTS 'root'@'localhost';

@@ -1,0 +1,50 @@
+package servers
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/go-sql-driver/mysql"
+)
+
+// Admin is the DSN of a MySQL account that may create databases and users.
+type Admin string
+
+// CreateDatabase makes a database and a user of the same name who can reach no other, unless they exist.
+// It returns that user's DSN. Name and password must be letters, digits and underscores.
+func (a Admin) CreateDatabase(ctx context.Context, name, password string) (string, error) {
+	config, err := mysql.ParseDSN(string(a))
+	if err != nil {
+		return "", err
+	}
+	err = a.Exec(ctx,
+		fmt.Sprintf("CREATE DATABASE IF NOT EXISTS `%s`", name),
+		fmt.Sprintf("CREATE USER IF NOT EXISTS '%s'@'127.0.0.1' IDENTIFIED BY '%s'", name, password),
+		fmt.Sprintf("GRANT ALL ON `%[1]s`.* TO '%[1]s'@'127.0.0.1'", name))
+	if err != nil {
+		return "", fmt.Errorf("create database %s: %w", name, err)
+	}
+	config.User, config.Passwd, config.DBName = name, password, name
+	return config.FormatDSN(), nil
+}
+
+// DropDatabase undoes CreateDatabase.
+func (a Admin) DropDatabase(ctx context.Context, name string) error {
+	return a.Exec(ctx, fmt.Sprintf("DROP USER IF EXISTS '%s'@'127.0.0.1'", name), fmt.Sprintf("DROP DATABASE IF EXISTS `%s`", name))
+}
+
+// Exec runs statements in turn.
+func (a Admin) Exec(ctx context.Context, statements ...string) error {
+	db, err := sql.Open("mysql", string(a))
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	for _, statement := range statements {
+		if _, err := db.ExecContext(ctx, statement); err != nil {
+			return err
+		}
+	}
+	return nil
+}
