@@ -1,0 +1,93 @@
+// Package ordersvc is the order service. It alone opens the order database: orders and their payments.
+package ordersvc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+
+	"gorm.io/gorm"
+
+	barrier "seckill/barrier-sql"
+	"seckill/barrier-sql/barrierapi"
+	"seckill/internal/secret"
+	"seckill/internal/sqldb"
+	"seckill/order-svc/internal/orders"
+	"seckill/order-svc/orderapi"
+)
+
+// Config is everything that the order role needs.
+type Config struct {
+	DSN string
+	// Token guards the calls of orderapi, and BranchSecret the branch.
+	Token        secret.Pair
+	BranchSecret secret.Pair
+}
+
+// Service is an open order service.
+type Service struct {
+	config  Config
+	db      *gorm.DB
+	store   *orders.Store
+	barrier *barrier.Barrier
+}
+
+// Open connects to the order database and migrates it.
+func Open(ctx context.Context, config Config) (*Service, error) {
+	db, err := sqldb.Open(config.DSN, nil)
+	if err != nil {
+		return nil, fmt.Errorf("order database: %w", err)
+	}
+	service := &Service{config: config, db: db}
+	if service.store, err = orders.Open(ctx, db); err == nil {
+		service.barrier, err = barrier.Open(ctx, db, config.DSN)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("order database: %w", err), sqldb.Close(db))
+	}
+	return service, nil
+}
+
+// Branch is the service's part in a global transaction, without its barrier.
+func Branch() barrier.Branch {
+	return barrier.Branch{Do: orders.Create, Confirm: orders.Confirm, Undo: orders.Remove}
+}
+
+// Handler answers the branch and every call of orderapi.
+func (s *Service) Handler() http.Handler {
+	calls := http.NewServeMux()
+	orderapi.GetOrder.Serve(calls, s.store.Get)
+	orderapi.ListOrders.Serve(calls, s.store.List)
+	orderapi.Export.Serve(calls, s.store.Export)
+	orderapi.Existing.Serve(calls, s.store.Existing)
+	orderapi.Lines.Serve(calls, s.store.Lines)
+	orderapi.Cancel.Serve(calls, s.store.Cancel)
+	orderapi.Refund.Serve(calls, s.store.Refund)
+	orderapi.Pay.Serve(calls, s.store.Pay)
+	orderapi.ListPayments.Serve(calls, s.store.ListPayments)
+	orderapi.SettleRefund.Serve(calls, s.store.SettleRefund)
+	orderapi.Due.Serve(calls, s.store.Due)
+	orderapi.Clear.Serve(calls, s.store.Clear)
+	s.barrier.ServeRows(calls)
+
+	mux := http.NewServeMux()
+	mux.Handle("/rpc/", s.config.Token.Guard(calls))
+	mux.Handle("POST "+orderapi.BranchPath, barrier.Serve(s.config.BranchSecret, s.deliver))
+	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
+	return mux
+}
+
+// deliver checks a fence ahead of the barrier too. Once a gid's barrier rows have been purged,
+// the barrier takes its undo for one that came before the action, and would answer with success.
+func (s *Service) deliver(ctx context.Context, call barrier.Call) (barrierapi.Reply, error) {
+	if call.Fence {
+		if err := s.store.RefuseIfVisible(ctx, call); err != nil {
+			return barrierapi.Reply{}, err
+		}
+	}
+	return s.barrier.Run(ctx, Branch(), call)
+}
+
+// Close closes the database.
+func (s *Service) Close() error { return errors.Join(s.barrier.Close(), sqldb.Close(s.db)) }
