@@ -5,6 +5,7 @@ package dtmapi
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -15,6 +16,8 @@ import (
 )
 
 const maxErrorBytes = 300
+
+var errNoRoute = errors.New("404 Not Found: DTM's URL must end in /api/dtmsvr")
 
 // Client reaches a DTM server. Its URL ends in /api/dtmsvr.
 type Client struct {
@@ -46,8 +49,17 @@ func (c Client) call(ctx context.Context, method, operation, query string, body 
 		return fmt.Errorf("DTM %s: %w", operation, err)
 	}
 	defer response.Body.Close()
+	if response.StatusCode == http.StatusNotFound {
+		return fmt.Errorf("DTM %s: %w", operation, errNoRoute)
+	}
 	if response.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
+		var refusal struct {
+			Message string `json:"message"`
+		}
+		if jsonx.Unmarshal(text, &refusal) == nil && refusal.Message != "" {
+			text = []byte(refusal.Message)
+		}
 		return fmt.Errorf("DTM %s: %s: %s", operation, response.Status, text)
 	}
 	return jsonx.Read(response.Body, reply)
