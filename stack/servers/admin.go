@@ -29,11 +29,6 @@ func (a Admin) CreateDatabase(ctx context.Context, name, password string) (strin
 	return config.FormatDSN(), nil
 }
 
-// DropDatabase undoes CreateDatabase.
-func (a Admin) DropDatabase(ctx context.Context, name string) error {
-	return a.Exec(ctx, fmt.Sprintf("DROP USER IF EXISTS '%s'@'127.0.0.1'", name), fmt.Sprintf("DROP DATABASE IF EXISTS `%s`", name))
-}
-
 // Exec runs statements in turn.
 func (a Admin) Exec(ctx context.Context, statements ...string) error {
 	db, err := sql.Open("mysql", string(a))

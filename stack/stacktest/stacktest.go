@@ -23,6 +23,9 @@ var fixtures *shared.Fixtures
 func Main(m *testing.M) {
 	fixtures = shared.New()
 	code := m.Run()
+	if packageStack.rig != nil {
+		packageStack.rig.Close()
+	}
 	fixtures.Close()
 	os.Exit(code)
 }

@@ -1,0 +1,55 @@
+// Command seckill runs a flash-sale system, and the tools to operate and study it.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// commands has one line for each command. A command is a struct of flags with a Run method, in a file of its own.
+type commands struct {
+	Env   envCommand   `cmd:"" help:"Print a running local stack's settings as export lines."`
+	Token tokenCommand `cmd:"" help:"Print a buyer's JWT."`
+
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+// exitCode is the error of a command that has said all there is to say, and only sets the exit status.
+type exitCode int
+
+func (e exitCode) Error() string { return fmt.Sprint("exit status ", int(e)) }
+
+func main() {
+	ctx, restoreSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, restoreSignals) // a second Ctrl-C ends the program at once
+	unsetEmptyVariables()
+	if len(os.Args) == 1 {
+		os.Args = append(os.Args, "--help")
+	}
+	command := kong.Parse(&commands{},
+		kong.Name("seckill"),
+		kong.Description("Sells a limited stock to a crowd, and never loses, doubles or oversells an order."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, NoExpandSubcommands: true}),
+		kong.BindTo(ctx, (*context.Context)(nil)))
+	err := command.Run()
+	if code, ok := errors.AsType[exitCode](err); ok {
+		os.Exit(int(code))
+	}
+	command.FatalIfErrorf(err)
+}
+
+// unsetEmptyVariables makes SECKILL_BATCH= mean the default, as it does in an env file with a value left out.
+func unsetEmptyVariables() {
+	for _, entry := range os.Environ() {
+		if name, value, _ := strings.Cut(entry, "="); value == "" && strings.HasPrefix(name, "SECKILL_") {
+			_ = os.Unsetenv(name)
+		}
+	}
+}

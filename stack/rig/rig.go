@@ -1,0 +1,152 @@
+// Package rig runs a throw-away stack of real seckill processes, for the demo, the lab, the benchmarks and the tests.
+package rig
+
+import (
+	"cmp"
+	"context"
+	_ "embed"
+	"errors"
+	"os"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"seckill/orchestrator/dtmapi"
+	"seckill/seckill-api/redisconn"
+	"seckill/seckill-api/shopapi"
+	"seckill/stack/buyertoken"
+	"seckill/stack/keep"
+	"seckill/stack/servers"
+	"seckill/stack/settings"
+)
+
+const tokenLifetime = 24 * time.Hour
+
+// Rig is a running stack.
+type Rig struct {
+	// Settings holds URL, RedisURL, RedisPrefix, the DSNs and the secrets. Its URLs are the ones that the roles were given.
+	settings.Settings
+	ConsoleURL string
+	// Operator and Payments call the API with those tokens. DTM goes past any proxy.
+	Operator, Payments shopapi.Client
+	DTM                dtmapi.Client
+	// MySQL and Redis are nil unless the servers are private.
+	MySQL *servers.MySQL
+	Redis *servers.Redis
+
+	options   Options
+	instances []*Instance
+	direct    map[Role]string
+	cleanups  []func()
+}
+
+// Start returns once every role answers.
+func Start(ctx context.Context, options Options) (*Rig, error) {
+	r := &Rig{options: options, direct: map[Role]string{}}
+	for _, step := range []func(context.Context) error{r.prepareDir, r.prepareData, r.layOut, r.startAll} {
+		if err := step(ctx); err != nil {
+			r.Close()
+			return nil, err
+		}
+	}
+	r.ConsoleURL = r.direct[Console]
+	r.Operator = shopapi.Client{URL: r.URL, Token: r.OperatorToken}
+	r.Payments = r.Operator.As(r.PaymentToken)
+	r.DTM = dtmapi.Client{URL: r.DTMURL, Token: r.DTMToken}
+	if direct, runs := r.direct[Orchestrator]; runs {
+		r.DTM.URL = direct + settings.DTMPath
+	}
+	return r, nil
+}
+
+// Close kills every process of the rig, and removes a temporary directory.
+func (r *Rig) Close() {
+	for _, instance := range r.instances {
+		instance.Kill()
+	}
+	for len(r.cleanups) > 0 {
+		last := len(r.cleanups) - 1
+		r.cleanups[last]()
+		r.cleanups = r.cleanups[:last]
+	}
+}
+
+// Token returns a JWT for buyer.
+func (r *Rig) Token(buyer string) string { return buyertoken.Sign(r.JWTSecret, buyer, tokenLifetime) }
+
+// Buyer returns a client that acts as buyer.
+func (r *Rig) Buyer(buyer string) shopapi.Client { return r.Operator.As(r.Token(buyer)) }
+
+// DirectURL returns role's URL, with no path and past any proxy.
+func (r *Rig) DirectURL(role Role) string { return r.direct[role] }
+
+// Env returns our own environment with what `seckill env` would print, for running commands against the rig.
+func (r *Rig) Env() []string {
+	variables := r.Shared()
+	variables["SECKILL_CONSOLE_URL"] = r.ConsoleURL
+	return Environment(variables)
+}
+
+func (r *Rig) prepareDir(context.Context) (err error) {
+	if r.options.Binary == "" {
+		if r.options.Binary, err = os.Executable(); err != nil {
+			return err
+		}
+	}
+	if r.Dir = r.options.Dir; r.Dir != "" {
+		return os.MkdirAll(r.Dir, 0o700)
+	}
+	r.Dir, err = os.MkdirTemp("", "seckill-rig-")
+	r.cleanups = append(r.cleanups, func() { _ = os.RemoveAll(r.Dir) })
+	return err
+}
+
+func (r *Rig) prepareData(ctx context.Context) (err error) {
+	for variable := range settings.Variables(&r.Settings) {
+		if given, ok := r.options.Settings[variable.Name]; ok && variable.Text != nil {
+			*variable.Text = given
+		}
+	}
+	found := r.options.Servers
+	if found == nil {
+		pair, err := servers.Start(ctx, servers.Options{Dir: r.Dir, Small: r.options.Small})
+		if err != nil {
+			return err
+		}
+		r.MySQL, r.Redis, found = pair.MySQL, pair.Redis, new(pair.Addresses())
+		r.cleanups = append(r.cleanups, pair.Kill)
+	}
+	name := "rig" + keep.NewSecret()[:10]
+	r.RedisURL, r.RedisPrefix = cmp.Or(r.RedisURL, found.RedisURL), cmp.Or(r.RedisPrefix, name)
+	for database, dsn := range r.Databases() {
+		if *dsn == "" {
+			if *dsn, err = found.MySQL.CreateDatabase(ctx, name+"_"+database, keep.NewSecret()); err != nil {
+				return err
+			}
+		}
+	}
+	return r.Fill(func(string) (string, error) { return keep.NewSecret(), nil })
+}
+
+func (r *Rig) startAll(ctx context.Context) error {
+	group, ctx := errgroup.WithContext(ctx)
+	for _, instance := range r.instances {
+		group.Go(func() error { return instance.Start(ctx) })
+	}
+	return group.Wait()
+}
+
+// WipeRedis makes Redis lose the rig's data: everything on a private server, and the rig's own keys on a shared one.
+func (r *Rig) WipeRedis(ctx context.Context) error {
+	if r.Redis != nil && r.Redis.URL == r.RedisURL {
+		return r.Redis.Wipe(ctx)
+	}
+	client, err := redisconn.Open(r.RedisURL)
+	if err != nil {
+		return err
+	}
+	return errors.Join(client.Eval(ctx, wipeScript, nil, r.RedisPrefix).Err(), client.Close())
+}
+
+//go:embed wipe.lua
+var wipeScript string
