@@ -15,6 +15,7 @@ import (
 
 // commands has one line for each command. A command is a struct of flags with a Run method, in a file of its own.
 type commands struct {
+	Serve serveCommand `cmd:"" help:"Run every role, or those named. With no addresses set, also run a private MariaDB and Redis."`
 	Env   envCommand   `cmd:"" help:"Print a running local stack's settings as export lines."`
 	Token tokenCommand `cmd:"" help:"Print a buyer's JWT."`
 
@@ -27,7 +28,7 @@ type exitCode int
 func (e exitCode) Error() string { return fmt.Sprint("exit status ", int(e)) }
 
 func main() {
-	ctx, restoreSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, restoreSignals := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, restoreSignals) // a second Ctrl-C ends the program at once
 	unsetEmptyVariables()
 	if len(os.Args) == 1 {
