@@ -90,7 +90,7 @@ func (e *End) UnmarshalJSON(text []byte) error {
 		return nil
 	}
 	e.At = new(time.Time)
-	return e.At.UnmarshalJSON(text)
+	return decodeTime(text, e.At)
 }
 
 // Restock is the body that adds units to a sale or, below zero, withdraws them.
