@@ -27,6 +27,7 @@ func (f *Flows) Conclude(ctx context.Context, gid string) (outcome Outcome, err 
 	if detail.Transaction.Status != dtmapi.Failed {
 		return outcome, fmt.Errorf("%w: it is %q", ErrUnfinished, detail.Transaction.Status)
 	}
+	outcome.Ended = detail.Transaction.UpdateTime
 	for _, op := range slices.Backward(detail.Ops) {
 		if op.Op != "compensate" && op.Op != "cancel" {
 			continue

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"seckill/internal/batch"
 	"seckill/orchestrator/dtmapi"
@@ -14,6 +15,8 @@ type Outcome struct {
 	Committed bool
 	// Refusal is set if a branch refused. A rollback without one came from a timeout or a crash.
 	Refusal *batch.Refusal
+	// Ended is when DTM recorded a rollback, to the second.
+	Ended time.Time
 }
 
 // The errors of Step that are not faults.

@@ -1,0 +1,130 @@
+package desk
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"seckill/internal/page"
+	"seckill/internal/problem"
+	"seckill/seckill-api/internal/gate"
+	"seckill/seckill-api/shopapi"
+	"seckill/stock-svc/stockapi"
+)
+
+const (
+	// A waiter is woken by its batch's end. It also looks this often, in case that message is lost.
+	waitPatience = time.Second
+	// No message comes for a purchase that only the databases know.
+	databasePatience = 200 * time.Millisecond
+)
+
+func purchaseOf(sale string, record gate.Record) shopapi.Purchase {
+	return shopapi.Purchase{ID: record.ID, SaleID: sale, Quantity: record.Quantity, Status: shopapi.PurchaseStatus(record.Verdict), Reason: record.Reason}
+}
+
+// Purchase reads one of a buyer's purchases, and waits up to wait for it to end.
+func (d *Desk) Purchase(ctx context.Context, sale, buyer, id string, wait time.Duration) (shopapi.Purchase, error) {
+	watch := d.gate.Watch(sale)
+	purchase, record, err := d.read(ctx, sale, buyer, id)
+	if err != nil {
+		return purchase, err
+	}
+	return d.await(ctx, &watch, buyer, purchase, record, wait)
+}
+
+// read asks the gate, and the databases if the gate cannot tell.
+func (d *Desk) read(ctx context.Context, sale, buyer, id string) (shopapi.Purchase, gate.Record, error) {
+	record, err := d.gate.Read(ctx, sale, buyer, id)
+	if err != nil && !errors.Is(err, gate.ErrRetired) {
+		return shopapi.Purchase{}, record, err
+	}
+	if record.Verdict != gate.Absent && record.Verdict != gate.Unknown {
+		return purchaseOf(sale, record), record, nil
+	}
+	stored, err := d.ledger.Find(ctx, []stockapi.Key{{SaleID: sale, Buyer: buyer, ID: id}})
+	if err != nil {
+		return shopapi.Purchase{}, record, err
+	}
+	if len(stored) == 0 {
+		return shopapi.Purchase{}, record, problem.New(problem.NotFound, "this buyer has no such purchase in the sale")
+	}
+	stored[0].Buyer, stored[0].GID = "", ""
+	return stored[0], record, nil
+}
+
+// await answers at once if too many are waiting already: the purchase is then simply still queued.
+func (d *Desk) await(ctx context.Context, watch *gate.Watch, buyer string, purchase shopapi.Purchase, record gate.Record, wait time.Duration) (_ shopapi.Purchase, err error) {
+	if wait <= 0 || purchase.Status != shopapi.Queued {
+		return purchase, nil
+	}
+	select {
+	case d.waiters <- struct{}{}:
+		defer func() { <-d.waiters }()
+	default:
+		return purchase, nil
+	}
+	for deadline := time.Now().Add(wait); err == nil && purchase.Status == shopapi.Queued && time.Now().Before(deadline); {
+		patience := waitPatience
+		if record.Verdict != gate.Queued {
+			patience = databasePatience
+		}
+		watch.Wait(ctx, record, min(patience, time.Until(deadline)))
+		purchase, record, err = d.read(ctx, purchase.SaleID, buyer, purchase.ID)
+	}
+	return purchase, err
+}
+
+type listed struct {
+	stockapi.Position
+	purchase shopapi.Purchase
+}
+
+func newestFirst(a, b stockapi.Position) int {
+	return cmp.Or(cmp.Compare(b.At, a.At), cmp.Compare(b.ID, a.ID))
+}
+
+// Purchases lists a buyer's purchases in a sale, newest first.
+func (d *Desk) Purchases(ctx context.Context, sale, buyer string, request page.Request) (none page.List[shopapi.Purchase], _ error) {
+	after := stockapi.Position{At: math.MaxInt64}
+	if err := request.Position(&after); err != nil {
+		return none, err
+	}
+	// The gate first: a purchase that leaves the queue meanwhile is in the database by then.
+	records, err := d.gate.Queued(ctx, sale, buyer)
+	if err != nil && !errors.Is(err, gate.ErrRetired) {
+		return none, err
+	}
+	holds, err := stockapi.BuyerHolds.Call(ctx, d.ledger.Stock, stockapi.BuyerQuery{Sale: sale, Buyer: buyer, Page: request})
+	if err != nil {
+		return none, err
+	}
+	stored, err := d.ledger.Purchases(ctx, holds)
+	if err != nil {
+		return none, err
+	}
+	queued := map[string]gate.Record{}
+	for _, record := range records {
+		queued[record.ID] = record
+	}
+	var rows []listed
+	for i, purchase := range stored {
+		if _, still := queued[purchase.ID]; still { // as a read of it would say, until its whole batch has ended
+			purchase.Status, purchase.Reason = shopapi.Queued, ""
+			delete(queued, purchase.ID)
+		}
+		rows = append(rows, listed{stockapi.Position{At: holds[i].At, ID: purchase.ID}, purchase})
+	}
+	for _, record := range queued {
+		if row := (listed{stockapi.Position{At: record.At, ID: record.ID}, purchaseOf(sale, record)}); newestFirst(after, row.Position) < 0 {
+			row.purchase.Buyer = buyer
+			rows = append(rows, row)
+		}
+	}
+	slices.SortFunc(rows, func(a, b listed) int { return newestFirst(a.Position, b.Position) })
+	list := page.Of(request, rows, func(row listed) any { return row.Position })
+	return page.Map(list, func(row listed) shopapi.Purchase { return row.purchase }), nil
+}

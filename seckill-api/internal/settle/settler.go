@@ -1,0 +1,136 @@
+// Package settle turns queued purchases into global transactions. In Seata's words it is the TM.
+package settle
+
+import (
+	"context"
+	"crypto/rand"
+	"log/slog"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"seckill/internal/loop"
+	"seckill/orchestrator/flow"
+	"seckill/seckill-api/internal/gate"
+	"seckill/seckill-api/internal/ledger"
+	"seckill/seckill-api/internal/metrics"
+)
+
+const (
+	sweepInterval = 500 * time.Millisecond
+	// A batch that takes longer than this is waiting for something, and must not keep the others from its lane.
+	stallTime = time.Second
+	// A shard may have this many open batches for each lane, which bounds what an outage leaves to recover.
+	openPerLane = 4
+)
+
+// Settler seals batches and settles them. Any number of settlers may share the queues.
+type Settler struct {
+	gate   *gate.Gate
+	flows  *flow.Flows
+	ledger ledger.Ledger
+	lanes  int
+	name   string
+
+	ready   chan gate.Shard
+	isReady [gate.Shards]atomic.Bool
+	running sync.Map // the gids of the batches being settled here
+	stalled sync.WaitGroup
+
+	// Send carries a sealed batch to Settle, here or in another process. Set it before Run.
+	// If it fails, the batch's lease runs out and it is sent again.
+	Send func(context.Context, gate.Sealed) error
+	// Suspect is told of each sale whose gate admitted what a database refused. Set it before Run.
+	Suspect func(sale string)
+}
+
+// New returns a settler that runs lanes transactions at once.
+func New(g *gate.Gate, flows *flow.Flows, books ledger.Ledger, lanes int) *Settler {
+	s := &Settler{gate: g, flows: flows, ledger: books, lanes: lanes, name: rand.Text(), ready: make(chan gate.Shard, gate.Shards)}
+	s.Send, s.Suspect = s.settleHere, func(string) {}
+	return s
+}
+
+// Wake has a lane look at a shard's queue.
+func (s *Settler) Wake(shard gate.Shard) {
+	if s.isReady[shard].CompareAndSwap(false, true) {
+		s.ready <- shard
+	}
+}
+
+// Run seals batches until ctx ends. What is unfinished then stays in Redis, for another settler.
+func (s *Settler) Run(ctx context.Context) {
+	var lanes sync.WaitGroup
+	for range s.lanes {
+		lanes.Go(func() { s.runLane(ctx) })
+	}
+	loop.Every(ctx, "sweep of the queues", sweepInterval, nil, s.sweep)
+	lanes.Wait()
+	s.stalled.Wait()
+}
+
+// runLane never waits to fill a batch. Batches grow by themselves, from what arrives while the lanes are busy.
+func (s *Settler) runLane(ctx context.Context) {
+	for {
+		var shard gate.Shard
+		select {
+		case shard = <-s.ready:
+		case <-ctx.Done():
+			return
+		}
+		s.isReady[shard].Store(false)
+		sealed, more, err := s.gate.Seal(ctx, shard, newGID(), openPerLane*s.lanes)
+		if more {
+			s.Wake(shard)
+		}
+		if sealed != nil && err == nil {
+			err = s.Send(ctx, *sealed)
+		}
+		if err != nil && ctx.Err() == nil {
+			slog.Warn("a batch is delayed", "shard", shard, "error", err)
+		}
+	}
+}
+
+func (s *Settler) settleHere(ctx context.Context, sealed gate.Sealed) error {
+	done := make(chan struct{})
+	s.stalled.Go(func() {
+		defer close(done)
+		_ = s.Settle(ctx, sealed) // it fails only if the batch is now another's
+	})
+	select {
+	case <-done:
+	case <-time.After(stallTime):
+	}
+	return nil
+}
+
+// sweep finds the work that no admission will wake a lane for: what a dead process has left.
+func (s *Settler) sweep(ctx context.Context) error {
+	waiting, err := s.gate.Waiting(ctx)
+	var depth int64
+	var age time.Duration
+	for i, count := range waiting {
+		if count == 0 {
+			continue
+		}
+		s.Wake(gate.Shard(i))
+		depth += count
+		if oldest, _ := s.gate.Oldest(ctx, gate.Shard(i)); !oldest.IsZero() {
+			age = max(age, time.Since(oldest))
+		}
+	}
+	if err == nil {
+		metrics.QueueDepth.Set(float64(depth))
+		metrics.QueueAge.Set(age.Seconds())
+	}
+	return err
+}
+
+// newGID starts with the time, so that gids are appended to DTM's indexes and the barriers'.
+// It is lower case, and so cannot spell a keyword of DTM's.
+func newGID() string {
+	return strconv.FormatInt(time.Now().UnixMilli(), 32) + "-" + strings.ToLower(rand.Text()[:12])
+}
