@@ -33,7 +33,7 @@ func Variables(group any) iter.Seq[Variable] {
 			}
 			variable := Variable{Name: field.Tag.Get("env"), Default: field.Tag.Get("default")}
 			_, variable.Needed = field.Tag.Lookup("needed")
-			variable.Text, _ = value.FieldByIndex(field.Index).Addr().Interface().(*string)
+			variable.Text, _ = reflect.TypeAssert[*string](value.FieldByIndex(field.Index).Addr())
 			for role := range strings.FieldsFuncSeq(field.Tag.Get("roles"), func(r rune) bool { return r == ',' }) {
 				variable.Roles = append(variable.Roles, Role(role))
 			}
