@@ -19,6 +19,11 @@ type commands struct {
 	Env   envCommand   `cmd:"" help:"Print a running local stack's settings as export lines."`
 	Token tokenCommand `cmd:"" help:"Print a buyer's JWT."`
 
+	Sale    saleCommand    `cmd:"" help:"Create, change, watch and export sales."`
+	Order   orderCommand   `cmd:"" help:"Find, cancel and refund orders."`
+	Payment paymentCommand `cmd:"" help:"Report payments, and settle the refunds that are due."`
+	Audit   auditCommand   `cmd:"" help:"Compare a sale's gate and both databases. Exits 0 if consistent, 1 if not, 2 if it cannot tell yet."`
+
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

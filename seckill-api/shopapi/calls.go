@@ -105,6 +105,11 @@ func (c Client) FindOrder(ctx context.Context, id string) (Order, error) {
 	return call[Order](ctx, c, get("admin", "orders", id))
 }
 
+// CancelAny cancels anybody's unpaid order.
+func (c Client) CancelAny(ctx context.Context, id string) (Order, error) {
+	return call[Order](ctx, c, post(nil, "admin", "orders", id, "cancel"))
+}
+
 // Pay reports a payment.
 func (c Client) Pay(ctx context.Context, id, reference string, amount int64) (Order, error) {
 	return call[Order](ctx, c, post(PaymentReport{Reference: reference, Amount: &amount}, "admin", "orders", id, "payment"))

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+
+	"github.com/alecthomas/kong"
+
+	"seckill/internal/page"
+	"seckill/order-svc/orderapi"
+	"seckill/seckill-api/shopapi"
+	"seckill/seckill-api/shopcli"
+)
+
+type saleCommand struct {
+	Create    saleCreateCommand    `cmd:"" help:"Create a sale from flags, a JSON file or both. Safe to repeat."`
+	List      saleListCommand      `cmd:"" help:"List sales."`
+	Show      saleShowCommand      `cmd:"" help:"Show a sale."`
+	Edit      saleEditCommand      `cmd:"" help:"Change a sale's name, price or times. Earlier purchases keep their price."`
+	Restock   saleRestockCommand   `cmd:"" help:"Add units to a sale."`
+	Withdraw  saleRestockCommand   `cmd:"" help:"Take unsold units out of a sale."`
+	Pause     saleSwitchCommand    `cmd:"" help:"Stop taking purchases for now."`
+	Resume    saleSwitchCommand    `cmd:"" help:"Take purchases again."`
+	Close     saleSwitchCommand    `cmd:"" help:"End a sale for good. Its orders can still be paid."`
+	Stats     saleStatsCommand     `cmd:"" help:"Show a sale's live figures."`
+	Purchases salePurchasesCommand `cmd:"" help:"List a buyer's purchases in a sale, queued and failed ones too."`
+	Export    saleExportCommand    `cmd:"" help:"Write a sale's orders as CSV."`
+}
+
+type oneSale struct {
+	Sale string `arg:"" help:"The sale's id."`
+}
+
+type saleListCommand struct {
+	paging
+	operator
+}
+
+func (c saleListCommand) Run(ctx context.Context) error {
+	return operate(ctx, c.operator, shopcli.Printer.Sales, func(ctx context.Context, shop shopapi.Client) (page.List[shopapi.Sale], error) {
+		return shop.Sales(ctx, c.page())
+	})
+}
+
+type saleShowCommand struct {
+	oneSale
+	operator
+}
+
+func (c saleShowCommand) Run(ctx context.Context) error {
+	return operate(ctx, c.operator, shopcli.Printer.Sale, func(ctx context.Context, shop shopapi.Client) (shopapi.Sale, error) {
+		return shop.Sale(ctx, c.Sale)
+	})
+}
+
+type saleSwitchCommand struct {
+	oneSale
+	operator
+}
+
+func (c saleSwitchCommand) Run(ctx context.Context, parsed *kong.Context) error {
+	return operate(ctx, c.operator, shopcli.Printer.Sale, func(ctx context.Context, shop shopapi.Client) (shopapi.Sale, error) {
+		return shop.Switch(ctx, c.Sale, parsed.Selected().Name)
+	})
+}
+
+type saleStatsCommand struct {
+	oneSale
+	operator
+}
+
+func (c saleStatsCommand) Run(ctx context.Context) error {
+	return operate(ctx, c.operator, shopcli.Printer.Stats, func(ctx context.Context, shop shopapi.Client) (shopapi.Stats, error) {
+		return shop.Stats(ctx, c.Sale)
+	})
+}
+
+type salePurchasesCommand struct {
+	oneSale
+	Buyer string `required:"" help:"The buyer's id."`
+	paging
+	operator
+}
+
+func (c salePurchasesCommand) Run(ctx context.Context) error {
+	return operate(ctx, c.operator, shopcli.Printer.Purchases, func(ctx context.Context, shop shopapi.Client) (page.List[shopapi.Purchase], error) {
+		return shop.PurchasesOf(ctx, c.Sale, c.Buyer, c.page())
+	})
+}
+
+type saleExportCommand struct {
+	oneSale
+	Status orderapi.Status `help:"Only orders that are unpaid, paid, cancelled, expired or refunded."`
+	Output string          `short:"o" placeholder:"FILE" help:"Write to this file, which appears only once it is whole."`
+	connection
+}
+
+func (c saleExportCommand) Run(ctx context.Context) error {
+	shop, err := c.shop()
+	if err != nil {
+		return err
+	}
+	export, err := shop.Export(ctx, c.Sale, c.Status)
+	if err != nil {
+		return err
+	}
+	defer export.Close()
+	return shopcli.SaveExport(c.Output, export)
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"seckill/internal/batch"
+	"seckill/internal/problem"
+	"seckill/seckill-api/shopapi"
+	"seckill/seckill-api/shopcli"
+)
+
+type saleCreateCommand struct {
+	Sale             string     `arg:"" help:"The new sale's id: letters, digits and _ . -"`
+	File             string     `short:"f" placeholder:"FILE" help:"JSON with the API's fields, or - for standard input. Flags override it."`
+	Name             string     `help:"What buyers see. Required."`
+	Stock            *whole     `placeholder:"UNITS" help:"Units for sale. Required."`
+	Price            *whole     `placeholder:"AMOUNT" help:"Price of a unit in minor units: 1999 for 19.99. Required."`
+	SKU              string     `help:"The shop's own id of the product."`
+	Currency         string     `placeholder:"USD" help:"A code of three letters."`
+	PerBuyerLimit    *whole     `placeholder:"1" help:"Most units for one buyer."`
+	StartsAt         *moment    `placeholder:"TIME" help:"Like 2030-11-11T20:00:00+08:00; by default, now."`
+	EndsAt           *moment    `placeholder:"TIME" help:"By default, never."`
+	PayWithinSeconds *whole     `placeholder:"600" help:"Time to pay before an order expires."`
+	Mode             batch.Mode `placeholder:"saga" help:"saga or tcc."`
+	operator
+}
+
+func (c saleCreateCommand) Run(ctx context.Context) error {
+	terms, err := shopcli.ReadSale(c.File, shopapi.NewSale{
+		Name: c.Name, Stock: (*int64)(c.Stock), Price: (*int64)(c.Price), SKU: c.SKU, Currency: c.Currency,
+		PerBuyerLimit: c.PerBuyerLimit.int(), StartsAt: (*time.Time)(c.StartsAt), EndsAt: (*time.Time)(c.EndsAt),
+		PayWithinSeconds: c.PayWithinSeconds.int(), Mode: c.Mode,
+	})
+	if err != nil {
+		return err
+	}
+	return operate(ctx, c.operator, shopcli.Printer.Sale, func(ctx context.Context, shop shopapi.Client) (shopapi.Sale, error) {
+		return shop.CreateSale(ctx, c.Sale, terms)
+	})
+}
+
+type saleEditCommand struct {
+	oneSale
+	Name     *string `help:"What buyers see."`
+	Price    *whole  `placeholder:"AMOUNT" help:"Price of a unit in minor units: 1999 for 19.99."`
+	StartsAt *moment `placeholder:"TIME" help:"Like 2030-11-11T20:00:00+08:00."`
+	EndsAt   *moment `placeholder:"TIME" xor:"end" help:"When the sale ends."`
+	NoEnd    bool    `xor:"end" help:"Remove the sale's end."`
+	operator
+}
+
+func (c saleEditCommand) Run(ctx context.Context) error {
+	edit := shopapi.SaleEdit{
+		Name: c.Name, Price: (*int64)(c.Price), StartsAt: (*time.Time)(c.StartsAt),
+		EndsAt: shopapi.End{Set: c.NoEnd || c.EndsAt != nil, At: (*time.Time)(c.EndsAt)},
+	}
+	if edit == (shopapi.SaleEdit{}) {
+		return errors.New("give at least one of --name, --price, --starts-at, --ends-at and --no-end")
+	}
+	return operate(ctx, c.operator, shopcli.Printer.Sale, func(ctx context.Context, shop shopapi.Client) (shopapi.Sale, error) {
+		return shop.EditSale(ctx, c.Sale, edit)
+	})
+}
+
+type saleRestockCommand struct {
+	oneSale
+	Units whole  `arg:"" help:"How many units."`
+	Key   string `help:"An idempotency key: commands with the same key count once. By default, a new one."`
+	operator
+}
+
+func (c saleRestockCommand) Run(ctx context.Context, parsed *kong.Context) error {
+	units, key := int64(c.Units), cmp.Or(c.Key, rand.Text())
+	if units <= 0 {
+		return errors.New("<units> must be above 0: restock adds them, and withdraw takes them out")
+	}
+	if parsed.Selected().Name == "withdraw" {
+		units = -units
+	}
+	return operate(ctx, c.operator, shopcli.Printer.Sale, func(ctx context.Context, shop shopapi.Client) (shopapi.Sale, error) {
+		sale, err := shop.Restock(ctx, c.Sale, key, units)
+		if refusal, refused := errors.AsType[*problem.Error](err); err != nil && (!refused || refusal.Code == problem.Unavailable) {
+			err = fmt.Errorf("%w; it may have been applied, so repeat it with --key %s", err, key)
+		}
+		return sale, err
+	})
+}

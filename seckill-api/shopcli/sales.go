@@ -1,0 +1,64 @@
+package shopcli
+
+import (
+	"fmt"
+	"time"
+
+	"seckill/internal/page"
+	"seckill/seckill-api/shopapi"
+)
+
+// Sale prints a sale's terms and how it stands.
+func (p Printer) Sale(s shopapi.Sale) error {
+	return p.print(s, Table(
+		[]any{"Sale", s.ID},
+		[]any{"Name", s.Name},
+		[]any{"SKU", s.SKU},
+		[]any{"Status", s.Status},
+		[]any{"Remaining", fmt.Sprint(s.Remaining, " of ", s.Stock)},
+		[]any{"Price", money(s.Price, s.Currency)},
+		[]any{"Limit per buyer", s.PerBuyerLimit},
+		[]any{"Starts", s.StartsAt},
+		[]any{"Ends", s.EndsAt},
+		[]any{"Pay within", time.Duration(s.PayWithinSeconds) * time.Second},
+		[]any{"Mode", s.Mode},
+	))
+}
+
+func money(amount int64, currency string) string {
+	return fmt.Sprintf("%d (minor units of %s)", amount, currency)
+}
+
+// Sales prints a page of sales.
+func (p Printer) Sales(list page.List[shopapi.Sale]) error {
+	return printList(p, list, "sales", func(sales []shopapi.Sale) string {
+		header := []any{"SALE", "STATUS", "REMAINING", "STOCK", "PRICE", "CURRENCY", "STARTS", "NAME"}
+		return tableOf(sales, header, func(s shopapi.Sale) []any {
+			return []any{s.ID, s.Status, s.Remaining, s.Stock, s.Price, s.Currency, s.StartsAt, s.Name}
+		})
+	})
+}
+
+// Stats prints a sale's live figures.
+func (p Printer) Stats(s shopapi.Stats) error {
+	var remaining any = "no gate"
+	if s.GateBuilt {
+		remaining = s.GateRemaining
+	}
+	return p.print(s, Table(
+		[]any{"Units in all", s.Total},
+		[]any{"Available in the stock database", s.Available},
+		[]any{"Remaining at the gate", remaining},
+		[]any{"Purchases queued", s.Queued},
+		[]any{"Purchases ordered", s.Ordered},
+	))
+}
+
+// Purchases prints a page of purchases.
+func (p Printer) Purchases(list page.List[shopapi.Purchase]) error {
+	return printList(p, list, "purchases", func(purchases []shopapi.Purchase) string {
+		return tableOf(purchases, []any{"PURCHASE", "QUANTITY", "STATUS", "REASON", "GID"}, func(p shopapi.Purchase) []any {
+			return []any{p.ID, p.Quantity, p.Status, p.Reason, p.GID}
+		})
+	})
+}
