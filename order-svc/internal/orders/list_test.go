@@ -1,0 +1,129 @@
+package orders
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"gorm.io/gorm"
+
+	barrier "seckill/barrier-sql"
+	"seckill/internal/batch"
+	"seckill/internal/page"
+	"seckill/internal/rpc"
+	"seckill/internal/sqldb"
+	"seckill/order-svc/orderapi"
+	"seckill/stack/stacktest"
+)
+
+func TestMain(m *testing.M) { stacktest.Main(m) }
+
+const stored = 20_000
+
+// filled returns a store on a single connection, with an old small sale buried under a large one.
+func filled(t *testing.T) (*Store, []order) {
+	t.Helper()
+	db, err := sqldb.Open(stacktest.Database(t), nil)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, sqldb.Close(db)) })
+	store, err := Open(t.Context(), db)
+	require.NoError(t, err)
+	pool, err := db.DB()
+	require.NoError(t, err)
+	pool.SetMaxOpenConns(1)
+	for _, call := range []barrier.Call{callOf("small", 0, 100), callOf("large", 100, stored)} {
+		require.NoError(t, Create(db.WithContext(t.Context()), call))
+	}
+	require.NoError(t, db.Exec("UPDATE orders SET status = ELT(1 + seq % 3, 'pending', 'paid', 'expired') WHERE seq % 2 = 0 AND seq < 400").Error)
+	require.NoError(t, db.Exec("INSERT INTO payments (reference, order_id, amount, status, reason) "+
+		"SELECT id, id, 1, IF(seq < 50, 'refund_due', 'applied'), '' FROM orders").Error)
+	var all []order
+	require.NoError(t, db.Order("seq DESC").Find(&all).Error)
+	return store, all
+}
+
+func callOf(sale string, from, to int) barrier.Call {
+	lot := batch.Lot{Terms: batch.Terms{Sale: sale, Limit: 100, PayWithin: 600}}
+	for n := from; n < to; n++ {
+		lot.Purchases = append(lot.Purchases, batch.Purchase{ID: fmt.Sprint("id", n), Buyer: fmt.Sprint("buyer", n%2000), Quantity: 1})
+	}
+	return barrier.Call{GID: sale, Mode: batch.Saga, Batch: batch.Batch{lot}}
+}
+
+// rowsRead counts the rows and index entries that the server goes through for work.
+func rowsRead(t *testing.T, db *gorm.DB, work func() error) int {
+	t.Helper()
+	count := func() (sum int) {
+		var counters []struct{ Value int }
+		require.NoError(t, db.Raw("SHOW SESSION STATUS WHERE Variable_name LIKE 'Handler_read%' OR Variable_name = 'Handler_icp_attempts'").Scan(&counters).Error)
+		for _, counter := range counters {
+			sum += counter.Value
+		}
+		return sum
+	}
+	before := count()
+	require.NoError(t, work())
+	return count() - before
+}
+
+func TestWorkDoesNotGrowWithTheOrdersStored(t *testing.T) {
+	store, all := filled(t)
+	const size, fewRows = 7, 400
+	ctx := t.Context()
+
+	for _, q := range []orderapi.Query{
+		{}, {Buyer: "buyer4"}, {Sale: "small"}, {Sale: "large"}, {Status: orderapi.Paid}, {Status: orderapi.Unpaid}, {Status: orderapi.Refunded},
+		{Sale: "large", Status: orderapi.Expired}, {Sale: "large", Status: orderapi.Unpaid}, {Buyer: "buyer4", Sale: "large", Status: orderapi.Unpaid},
+	} {
+		want := slices.DeleteFunc(slices.Clone(all), func(o order) bool {
+			return o.Status == orderapi.Pending || q.Buyer != "" && o.Buyer != q.Buyer || q.Sale != "" && o.SaleID != q.Sale || q.Status != "" && o.Status != q.Status
+		})
+		for _, skipped := range []int{0, len(want) / 2, max(len(want)-3, 0)} {
+			q.Page = page.Request{Limit: size}
+			if skipped > 0 {
+				q.Page.Cursor = *page.Of(page.Request{Limit: 1}, want[skipped-1:], func(o order) any { return o.Seq }).Next
+			}
+			var got page.List[orderapi.Order]
+			require.Less(t, rowsRead(t, store.db, func() (err error) { got, err = store.List(ctx, q); return err }), fewRows, "%+v", q)
+			require.Equal(t, page.Map(page.Of(q.Page, want[skipped:], func(o order) any { return o.Seq }), order.wire), got, "%+v", q)
+		}
+	}
+
+	for _, q := range []orderapi.PaymentQuery{{}, {Status: orderapi.PaymentRefundDue}, {Status: orderapi.PaymentApplied}, {Reference: "id3"}} {
+		require.Less(t, rowsRead(t, store.db, func() error { _, err := store.ListPayments(ctx, q); return err }), fewRows, "%+v", q)
+	}
+	require.Less(t, rowsRead(t, store.db, func() error { _, err := store.Due(ctx, rpc.None{}); return err }), fewRows)
+	require.Less(t, rowsRead(t, store.db, func() error { _, err := store.Cancel(ctx, orderapi.Ref{ID: "id900"}); return err }), fewRows)
+
+	// Over 1,000 values, MariaDB plans an IN list in another way.
+	whole := callOf("large", 5000, 6024)
+	for name, work := range map[string]barrier.Work{"confirm": Confirm, "remove": Remove} {
+		require.Less(t, rowsRead(t, store.db, func() error { return work(store.db.WithContext(ctx), whole) }), stored, name)
+	}
+}
+
+func TestStreamsHoldEachOrderOfASaleOnceAndInOrder(t *testing.T) {
+	store, all := filled(t)
+	all = slices.DeleteFunc(all, func(o order) bool { return o.SaleID != "large" })
+	slices.Reverse(all)
+	var want, exported, lines []string
+	for _, o := range all {
+		if o.Status != orderapi.Pending {
+			want = append(want, o.ID)
+		}
+	}
+	require.NoError(t, store.Export(t.Context(), orderapi.Query{Sale: "large"}, func(o orderapi.Order) error {
+		exported = append(exported, o.ID)
+		return nil
+	}))
+	require.Equal(t, want, exported)
+
+	require.NoError(t, store.Lines(t.Context(), "large", func(line orderapi.Line) error {
+		lines = append(lines, line.Buyer+"\x00"+line.ID)
+		return nil
+	}))
+	require.Len(t, lines, len(all))
+	require.True(t, slices.IsSortedFunc(lines, strings.Compare))
+}
