@@ -45,3 +45,12 @@ type Config struct {
 	// Retention is how long barrier rows and an ended sale's gate are kept.
 	Retention time.Duration
 }
+
+// lanes is small for large batches, where fewer and fuller transactions cost less,
+// and large for small ones, which must hide the time that each waits for its commits.
+func (c Config) lanes() int {
+	if c.Lanes > 0 {
+		return c.Lanes
+	}
+	return max(2, 32/c.Batch)
+}

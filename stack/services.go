@@ -5,10 +5,12 @@ import (
 	"fmt"
 
 	"seckill/console"
+	"seckill/internal/rpc"
 	"seckill/internal/secret"
 	"seckill/orchestrator"
 	"seckill/orchestrator/dtmapi"
 	ordersvc "seckill/order-svc"
+	seckillapi "seckill/seckill-api"
 	"seckill/stack/settings"
 	stocksvc "seckill/stock-svc"
 )
@@ -27,6 +29,29 @@ func open(ctx context.Context, name settings.Role, s *settings.Settings) (servic
 		return orchestrator.Open(ctx, orchestrator.Config{DSN: s.DTMDSN, Token: pair(s.DTMToken, s.DTMTokenPrevious), Retention: s.Retention})
 	case settings.Console:
 		return console.Open(ctx, console.Config{APIURL: s.URL, OperatorToken: operatorToken, DTM: dtm})
+	case settings.API:
+		return seckillapi.Open(ctx, seckillapi.Config{
+			RedisURL:      s.RedisURL,
+			RedisPrefix:   s.RedisPrefix,
+			Stock:         rpc.Client{URL: s.StockURL, Token: s.StockToken},
+			Orders:        rpc.Client{URL: s.OrderURL, Token: s.OrderToken},
+			DTM:           dtm,
+			BranchSecret:  branchSecret,
+			Branches:      s.Branch,
+			JWTSecret:     pair(s.JWTSecret, s.JWTSecretPrevious),
+			JWKSURL:       s.JWKSURL,
+			JWTIssuer:     s.JWTIssuer,
+			JWTAudience:   s.JWTAudience,
+			OperatorToken: operatorToken,
+			PaymentToken:  pair(s.PaymentToken, s.PaymentTokenPrevious),
+			CORSOrigins:   s.CORSOrigin,
+			Rate:          s.Rate,
+			Burst:         s.Burst,
+			Batch:         s.Batch,
+			Lanes:         s.Lanes,
+			Queue:         s.Queue,
+			Retention:     s.Retention,
+		})
 	}
 	return nil, fmt.Errorf("there is no role %q", name)
 }

@@ -1,0 +1,115 @@
+// Package seckillapi is the API role: the public HTTP API, and the work behind it that turns
+// admitted purchases into orders and ended orders back into stock.
+package seckillapi
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"seckill/internal/loop"
+	"seckill/orchestrator/flow"
+	"seckill/order-svc/orderapi"
+	"seckill/seckill-api/internal/auth"
+	"seckill/seckill-api/internal/desk"
+	"seckill/seckill-api/internal/gate"
+	"seckill/seckill-api/internal/keeper"
+	"seckill/seckill-api/internal/ledger"
+	"seckill/seckill-api/internal/relay"
+	"seckill/seckill-api/internal/settle"
+	"seckill/seckill-api/internal/web"
+	"seckill/seckill-api/redisconn"
+	"seckill/stock-svc/stockapi"
+)
+
+const (
+	// What is still queued after this long stays in Redis, for the next start or another instance.
+	maxDrain  = 5 * time.Second
+	drainPoll = 20 * time.Millisecond
+)
+
+// Service is a running API role.
+type Service struct {
+	redis   redis.UniversalClient
+	buyers  *auth.Buyers
+	gate    *gate.Gate
+	handler http.Handler
+	workers []func(context.Context)
+}
+
+// Open puts the parts together. It waits for no other role.
+func Open(_ context.Context, config Config) (*Service, error) {
+	buyers, err := auth.Open(auth.Config{Secret: config.JWTSecret, JWKSURL: config.JWKSURL, Issuer: config.JWTIssuer, Audience: config.JWTAudience})
+	if err != nil {
+		return nil, err
+	}
+	client, err := redisconn.Open(config.RedisURL)
+	if err != nil {
+		buyers.Close()
+		return nil, err
+	}
+	books := ledger.Ledger{Stock: config.Stock, Orders: config.Orders}
+	gates := gate.New(gate.Config{
+		Redis: client, Prefix: config.RedisPrefix, Stock: config.Stock, Batch: config.Batch, Queue: config.Queue, Retention: config.Retention,
+	})
+	flows := flow.New(flow.Config{
+		DTM: config.DTM, Extra: config.Branches, BranchSecret: config.BranchSecret,
+		Stock:  strings.TrimSuffix(config.Stock.URL, "/") + stockapi.BranchPath,
+		Orders: strings.TrimSuffix(config.Orders.URL, "/") + orderapi.BranchPath,
+	})
+	settler := settle.New(gates, flows, books, config.lanes())
+	relays := relay.New(gates, books)
+	keepers := keeper.New(gates, config.Stock)
+	front := desk.New(gates, books, relays)
+	gates.Admitted, settler.Suspect, relays.Returned = settler.Wake, keepers.Suspect, front.Returned
+
+	s := &Service{redis: client, buyers: buyers, gate: gates, workers: []func(context.Context){gates.Run, settler.Run, relays.Run, keepers.Run}}
+	s.handler, err = web.New(web.Config{
+		Desk: front, Stock: config.Stock, Orders: config.Orders,
+		Buyers: buyers, OperatorToken: config.OperatorToken, PaymentToken: config.PaymentToken,
+		CORSOrigins: config.CORSOrigins, Rate: config.Rate, Burst: config.Burst,
+	})
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+// Handler serves the public API. It needs Run.
+func (s *Service) Handler() http.Handler { return s.handler }
+
+// Run does the background work. When ctx ends, it settles what is queued and then stops.
+func (s *Service) Run(ctx context.Context) error {
+	working, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var running sync.WaitGroup
+	for _, work := range s.workers {
+		running.Go(func() { work(working) })
+	}
+	<-ctx.Done()
+	s.drain(working)
+	stop()
+	running.Wait()
+	return nil
+}
+
+func (s *Service) drain(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, maxDrain)
+	defer cancel()
+	for {
+		waiting, err := s.gate.Waiting(ctx)
+		if err != nil || waiting == [gate.Shards]int64{} || loop.Sleep(ctx, drainPoll) != nil {
+			return
+		}
+	}
+}
+
+// Close closes the connections.
+func (s *Service) Close() error {
+	s.buyers.Close()
+	return s.redis.Close()
+}
