@@ -24,6 +24,8 @@ type commands struct {
 	Payment paymentCommand `cmd:"" help:"Report payments, and settle the refunds that are due."`
 	Audit   auditCommand   `cmd:"" help:"Compare a sale's gate and both databases. Exits 0 if consistent, 1 if not, 2 if it cannot tell yet."`
 
+	Lab labCommand `cmd:"" help:"Study consistency on a throw-away stack: experiments and the fault run."`
+
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 
