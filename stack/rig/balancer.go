@@ -10,10 +10,12 @@ import (
 	"seckill/stack/keep"
 )
 
-// balancer stands for a deployment's load balancer: it gives each connection to the next instance that takes it.
+const checkTimeout = time.Second
+
+// balancer stands for a deployment's load balancer: it gives each connection to the next healthy instance.
 type balancer struct {
 	listener net.Listener
-	targets  []string
+	urls     []string
 }
 
 func startBalancer(ctx context.Context, urls []string) (*balancer, error) {
@@ -21,10 +23,7 @@ func startBalancer(ctx context.Context, urls []string) (*balancer, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &balancer{listener: listener}
-	for _, url := range urls {
-		b.targets = append(b.targets, strings.TrimPrefix(url, "http://"))
-	}
+	b := &balancer{listener: listener, urls: urls}
 	go func() {
 		for turn := 0; ; turn++ {
 			client, err := listener.Accept()
@@ -43,16 +42,33 @@ func (b *balancer) close() { _ = b.listener.Close() }
 
 func (b *balancer) forward(client net.Conn, turn int) {
 	defer client.Close()
-	for offset := range b.targets {
-		server, err := net.DialTimeout("tcp", b.targets[(turn+offset)%len(b.targets)], time.Second)
-		if err != nil {
-			continue
-		}
-		go func() {
-			defer server.Close()
-			_, _ = io.Copy(server, client)
-		}()
-		_, _ = io.Copy(client, server)
+	server := b.dial(turn)
+	if server == nil {
 		return
 	}
+	go func() {
+		defer server.Close()
+		_, _ = io.Copy(server, client)
+	}()
+	_, _ = io.Copy(client, server)
+}
+
+// dial goes round the instances twice. The second time it takes any that accepts a connection.
+func (b *balancer) dial(turn int) net.Conn {
+	for attempt := range 2 * len(b.urls) {
+		url := b.urls[(turn+attempt)%len(b.urls)]
+		if attempt < len(b.urls) && !passesCheck(url) {
+			continue
+		}
+		if server, err := net.DialTimeout("tcp", strings.TrimPrefix(url, "http://"), checkTimeout); err == nil {
+			return server
+		}
+	}
+	return nil
+}
+
+func passesCheck(url string) bool {
+	ctx, cancel := context.WithTimeout(context.Background(), checkTimeout)
+	defer cancel()
+	return checkHealth(ctx, url) == nil
 }

@@ -51,18 +51,25 @@ func Environment(variables map[string]string) []string {
 
 func (i *Instance) healthy(ctx context.Context) error {
 	for _, url := range i.URLs {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/healthz", nil)
-		if err != nil {
+		if err := checkHealth(ctx, url); err != nil {
 			return err
 		}
-		response, err := rpc.Transport.RoundTrip(request)
-		if err != nil {
-			return err
-		}
-		_ = response.Body.Close()
-		if response.StatusCode != http.StatusOK {
-			return fmt.Errorf("%s answered %s", request.URL, response.Status)
-		}
+	}
+	return nil
+}
+
+func checkHealth(ctx context.Context, url string) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url+"/healthz", nil)
+	if err != nil {
+		return err
+	}
+	response, err := rpc.Transport.RoundTrip(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("%s answered %s", request.URL, response.Status)
 	}
 	return nil
 }

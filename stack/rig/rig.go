@@ -102,11 +102,7 @@ func (r *Rig) prepareDir(context.Context) (err error) {
 }
 
 func (r *Rig) prepareData(ctx context.Context) (err error) {
-	for variable := range settings.Variables(&r.Settings) {
-		if given, ok := r.options.Settings[variable.Name]; ok && variable.Text != nil {
-			*variable.Text = given
-		}
-	}
+	r.Take(r.options.Settings)
 	found := r.options.Servers
 	if found == nil {
 		pair, err := servers.Start(ctx, servers.Options{Dir: r.Dir, Small: r.options.Small})

@@ -54,6 +54,7 @@ func StartMySQL(ctx context.Context, options Options) (*MySQL, error) {
 			"--character-set-server=utf8mb4", "--max-allowed-packet=64M",
 		),
 	}}
+	server.Args = append(server.Args, options.Args...)
 	if err := server.Start(ctx); err != nil {
 		return nil, err
 	}

@@ -39,7 +39,8 @@ func StartRedis(ctx context.Context, options Options) (*Redis, error) {
 	address := url.URL{Scheme: "redis", User: url.UserPassword("", home.password), Host: keep.Loopback(home.port), Path: "/0"}
 	server := &Redis{URL: address.String()}
 	server.Process = &process.Process{
-		Name: "Redis", Path: program, Args: []string{home.file("redis.conf")}, Dir: home.dir, Log: home.file("log"), Supervised: true,
+		Name: "Redis", Path: program, Args: append([]string{home.file("redis.conf")}, options.Args...),
+		Dir: home.dir, Log: home.file("log"), Supervised: true,
 		Ready: func(ctx context.Context) error {
 			client := redis.NewClient(&redis.Options{Addr: address.Host, Password: home.password, MaxRetries: -1, DialerRetries: 1})
 			defer client.Close()

@@ -20,6 +20,8 @@ type Options struct {
 	Small bool
 	// MySQLProgram is the path of mariadbd or of Oracle's mysqld. Empty means whichever is installed.
 	MySQLProgram string
+	// Args are further flags, for a server that is started by itself.
+	Args []string
 }
 
 // Pair is one server of each kind.

@@ -74,7 +74,7 @@ type Secrets struct {
 	OrderToken            string `env:"SECKILL_ORDER_TOKEN" roles:"api,order" needed:"" help:"Opens the order role."`
 	OrderTokenPrevious    string `env:"SECKILL_ORDER_TOKEN_PREVIOUS" roles:"order" help:"Also accepted, during a rotation."`
 	BranchSecret          string `env:"SECKILL_BRANCH_SECRET" roles:"api,stock,order" needed:"" help:"Signs each transaction's credential for its branches."`
-	BranchSecretPrevious  string `env:"SECKILL_BRANCH_SECRET_PREVIOUS" roles:"api,stock,order" help:"Also accepted, during a rotation."`
+	BranchSecretPrevious  string `env:"SECKILL_BRANCH_SECRET_PREVIOUS" roles:"stock,order" help:"Also accepted, during a rotation."`
 }
 
 // Sales tunes how purchases are admitted and settled.

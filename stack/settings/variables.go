@@ -68,6 +68,15 @@ func (s *Settings) Shared() map[string]string {
 	return shared
 }
 
+// Take is the reverse of Shared. It sets only the settings that are text.
+func (s *Settings) Take(variables map[string]string) {
+	for variable := range Variables(s) {
+		if given, ok := variables[variable.Name]; ok && variable.Text != nil {
+			*variable.Text = given
+		}
+	}
+}
+
 // Fill gives each secret that is not set a value from source. Previous values stay unset.
 func (s *Secrets) Fill(source func(variable string) (string, error)) (err error) {
 	for variable := range Variables(s) {
