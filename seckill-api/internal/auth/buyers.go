@@ -47,6 +47,7 @@ type Config struct {
 type Buyers struct {
 	parser       *jwt.Parser
 	secrets      any
+	plain        *plainTokens
 	provider     keyfunc.Keyfunc
 	fromProvider *jwt.Validator
 	stop         context.CancelFunc
@@ -66,6 +67,7 @@ func Open(config Config) (*Buyers, error) {
 	var methods []string
 	if config.Secret.Current != "" {
 		methods, b.secrets = []string{"HS256"}, []byte(config.Secret.Current)
+		b.plain = newPlainTokens(config.Secret.Current)
 		if config.Secret.Previous != "" {
 			b.secrets = jwt.VerificationKeySet{Keys: []jwt.VerificationKey{b.secrets, []byte(config.Secret.Previous)}}
 		}
@@ -95,19 +97,27 @@ func (b *Buyers) Identify(token string) (string, error) {
 	if token == "" || len(token) > maxTokenBytes {
 		return "", errNoToken
 	}
+	buyer, plain := b.plain.subject(token)
+	if !plain {
+		var err error
+		if buyer, err = b.parse(token); err != nil {
+			return "", problem.New(problem.Unauthorized, "%.200s", err.Error())
+		}
+	}
+	// Decoding turns every broken byte into RuneError, which would make one buyer out of two.
+	if buyer == "" || len(buyer) > MaxBuyerBytes || strings.ContainsRune(buyer, utf8.RuneError) {
+		return "", errSubject
+	}
+	return buyer, nil
+}
+
+func (b *Buyers) parse(token string) (string, error) {
 	var claims jwt.RegisteredClaims
 	parsed, err := b.parser.ParseWithClaims(token, &claims, b.key)
 	if err == nil && parsed.Method != jwt.SigningMethodHS256 {
 		err = b.fromProvider.Validate(claims)
 	}
-	if err != nil {
-		return "", problem.New(problem.Unauthorized, "%.200s", err.Error())
-	}
-	// Decoding turns every broken byte into RuneError, which would make one buyer out of two.
-	if claims.Subject == "" || len(claims.Subject) > MaxBuyerBytes || strings.ContainsRune(claims.Subject, utf8.RuneError) {
-		return "", errSubject
-	}
-	return claims.Subject, nil
+	return claims.Subject, err
 }
 
 func (b *Buyers) key(token *jwt.Token) (any, error) {
