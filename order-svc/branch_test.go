@@ -72,6 +72,15 @@ func TestConcurrentBatchesCannotPassTheLimit(t *testing.T) {
 	s.requireLive(3)
 }
 
+func TestLostOrderDoesNotCountAgainstItsBuyer(t *testing.T) {
+	s := start(t)
+	s.transaction(batch.Saga, "first", lot("s", 2, unit(1, "li"), unit(2, "li"))).commit()
+	s.exec("DELETE FROM orders WHERE id = ?", id(1))
+	require.Equal(t, batch.Refusal{id(4): "limit_reached"}, s.transaction(batch.Saga, "two", lot("s", 2, unit(3, "li"), unit(4, "li"))).refusal())
+	s.transaction(batch.Saga, "one", lot("s", 2, unit(3, "li"))).commit()
+	s.requireLive(2)
+}
+
 func TestBuyersThatLookAlikeAreKeptApart(t *testing.T) {
 	s := start(t)
 	buyers := []string{"Li", "li", "li ", "lǐ", "李", "FAILURE", `'?\`}

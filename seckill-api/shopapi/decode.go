@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -41,8 +42,22 @@ func Decode(body []byte, into any) error {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return problem.New(problem.Invalid, "body: the JSON is cut short")
 	}
-	line := 1 + bytes.Count(body[:min(int(broken.ByteOffset), len(body))], []byte("\n"))
-	return problem.New(problem.Invalid, "%s: not valid JSON on line %d: %v", fieldAt(broken.JSONPointer), line, broken.Err)
+	at := min(int(broken.ByteOffset), len(body))
+	line := 1 + bytes.Count(body[:at], []byte("\n"))
+	return problem.New(problem.Invalid, "%s: not valid JSON on line %d: %v%s", fieldAt(broken.JSONPointer), line, broken.Err, hint(body[at:]))
+}
+
+// hint names the usual slips of typing JSON, by the character at which the parser stopped.
+func hint(rest []byte) string {
+	switch first, _ := utf8.DecodeRune(rest); first {
+	case ',':
+		return " (no comma may follow the last field)"
+	case '/', '#':
+		return " (JSON has no comments)"
+	case '\'', '“', '”':
+		return " (JSON takes only straight double quotes)"
+	}
+	return ""
 }
 
 func fieldAt(pointer jsontext.Pointer) string {

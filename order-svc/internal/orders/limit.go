@@ -14,8 +14,12 @@ import (
 	"seckill/internal/sqldb"
 )
 
-//go:embed sql/free_limits.sql
-var freeLimitsSQL string
+var (
+	//go:embed sql/free_limits.sql
+	freeLimitsSQL string
+	//go:embed sql/live_units.sql
+	liveUnitsSQL string
+)
 
 // buyerUnits is a row of the buyer_units table.
 type buyerUnits struct {
@@ -43,7 +47,7 @@ func takeLimits(tx *gorm.DB, purchases batch.Batch) error {
 	_, err := sqldb.ExecBulk(tx, "INSERT INTO buyer_units (sale_id, buyer, units, max_units) VALUES "+sqldb.Tuples(len(rows), width)+
 		" ON DUPLICATE KEY UPDATE units = units + VALUES(units), max_units = VALUES(max_units)", values...)
 	if sqldb.IsCheckViolation(err) {
-		return refuseExcess(tx, purchases)
+		return judge(tx, purchases)
 	}
 	if err != nil {
 		return fmt.Errorf("count against limits: %w", err)
@@ -51,29 +55,52 @@ func takeLimits(tx *gorm.DB, purchases batch.Batch) error {
 	return nil
 }
 
-// refuseExcess names the purchases that pass their buyer's limit. Earlier ones in the batch come first.
-func refuseExcess(tx *gorm.DB, purchases batch.Batch) error {
-	refusal, taken := batch.Refusal{}, map[[2]string]int{}
-	for _, lot := range purchases {
-		buyers := make([]string, len(lot.Purchases))
-		for i, p := range lot.Purchases {
-			buyers[i] = p.Buyer
+// judge runs after the CHECK has stopped a batch. It goes by the orders themselves, so a count
+// left too high by an order that was lost is corrected and does not shut its buyer out.
+func judge(tx *gorm.DB, purchases batch.Batch) error {
+	units, buyersIn, idsIn, corrected := map[[2]string]int{}, map[string][]string{}, map[string][]string{}, false
+	for lot, p := range purchases.All() {
+		buyersIn[lot.Terms.Sale] = append(buyersIn[lot.Terms.Sale], p.Buyer)
+		idsIn[lot.Terms.Sale] = append(idsIn[lot.Terms.Sale], p.ID)
+	}
+	for sale, buyers := range buyersIn {
+		// With the counts locked first, no change to these buyers' orders can commit in between.
+		var counted, live []buyerUnits
+		err := tx.Table("buyer_units FORCE INDEX (PRIMARY)").Clauses(forUpdate).Where("sale_id = ? AND buyer IN ?", sale, buyers).Find(&counted).Error
+		if err == nil {
+			err = tx.Raw(liveUnitsSQL, buyers, sale, idsIn[sale]).Find(&live).Error
 		}
-		var counted []buyerUnits
-		if err := tx.Table("buyer_units").Where("sale_id = ? AND buyer IN ?", lot.Terms.Sale, buyers).Find(&counted).Error; err != nil {
+		if err != nil {
 			return fmt.Errorf("read limits: %w", err)
 		}
-		stored := make(map[string]int, len(counted))
-		for _, row := range counted {
-			stored[row.Buyer] = row.Units
+		for _, row := range live {
+			units[[2]string{sale, row.Buyer}] = row.Units
 		}
-		for _, p := range lot.Purchases {
-			key := [2]string{lot.Terms.Sale, p.Buyer}
-			if stored[p.Buyer]+taken[key]+p.Quantity > lot.Terms.Limit {
-				refusal[p.ID] = string(problem.LimitReached)
-			} else {
-				taken[key] += p.Quantity
+		for _, row := range counted {
+			if truth := units[[2]string{sale, row.Buyer}]; row.Units > truth {
+				corrected = true
+				if err := tx.Table("buyer_units").Where("sale_id = ? AND buyer = ?", sale, row.Buyer).Update("units", truth).Error; err != nil {
+					return fmt.Errorf("correct a limit: %w", err)
+				}
 			}
+		}
+	}
+	if refusal := excess(purchases, units); len(refusal) > 0 || !corrected {
+		return refusal
+	}
+	return takeLimits(tx, purchases)
+}
+
+// excess names the purchases that pass their buyer's limit, given the units by sale and buyer
+// that are taken already. Earlier purchases in the batch come first.
+func excess(purchases batch.Batch, taken map[[2]string]int) batch.Refusal {
+	refusal := batch.Refusal{}
+	for lot, p := range purchases.All() {
+		key := [2]string{lot.Terms.Sale, p.Buyer}
+		if taken[key]+p.Quantity > lot.Terms.Limit {
+			refusal[p.ID] = string(problem.LimitReached)
+		} else {
+			taken[key] += p.Quantity
 		}
 	}
 	return refusal

@@ -82,10 +82,10 @@ func writeError(err error, c echo.Context) {
 	if c.Response().Committed {
 		return
 	}
-	switch err { //nolint:errorlint // Echo's router returns these bare
-	case echo.ErrNotFound:
+	switch {
+	case errors.Is(err, echo.ErrNotFound):
 		err = problem.New(problem.NotFound, "no such route; /openapi.json lists them")
-	case echo.ErrMethodNotAllowed:
+	case errors.Is(err, echo.ErrMethodNotAllowed):
 		err = problem.New(problem.MethodNotAllowed, "this path takes %s", c.Response().Header().Get(echo.HeaderAllow))
 	}
 	problem.Write(c.Response(), c.Request(), err)
