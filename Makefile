@@ -1,6 +1,8 @@
 SERVERS  := 'mariadbd|mysqld=mariadb-server' redis-server=redis-server
 BROWSER  := 'chromium|chromium-browser|google-chrome=chromium'
+BROKER   := rabbitmq-server=rabbitmq-server
 TOOLS    := $(CURDIR)/.tools
+CONDA    := $(TOOLS)/conda
 LINTER   := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 PLATFORM  = $(shell go env GOOS)-$(shell go env GOARCH)
 RELEASE   = seckill-$(shell sed -n 's/^const version = "\(.*\)"/\1/p' cmd/seckill/version.go)-$(PLATFORM)
@@ -17,8 +19,16 @@ demo: servers build
 	bin/seckill demo
 
 test:
-	@scripts/install-missing $(SERVERS) $(BROWSER)
+	@scripts/install-missing $(SERVERS) $(BROKER) $(BROWSER)
 	go run ./stack/stacktest/share go test -timeout 20m ./...
+
+# The same sale on other servers, the compose file's settings, and the packages. An unmodified DTM listens
+# on every interface and asks for no password, so these tests run in a network that has only loopback.
+test-outside: $(CONDA)/bin/mysqld $(TOOLS)/dtm
+	@scripts/install-missing $(SERVERS) $(BROKER) ip=iproute2 openssl=openssl wget=wget
+	go mod download
+	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) sh -c 'PATH=$$PATH:/usr/sbin:/sbin && ip link set lo up && \
+		go run ./stack/stacktest/share go test -tags outside -count 1 -timeout 30m -v -run "^TestOutside$(ONLY)" ./stack'
 
 lint: $(LINTER)
 	go vet -tags outside ./...
@@ -31,8 +41,20 @@ dist:
 	tar -C dist -czf dist/$(RELEASE).tar.gz $(RELEASE)
 	rm -r dist/$(RELEASE)
 
+.env:
+	umask 077 && scripts/compose-secrets > $@
+
 servers:
 	@scripts/install-missing $(SERVERS)
 
 $(LINTER):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+$(CONDA)/bin/mysqld:
+	@command -v micromamba >/dev/null || { echo "Missing: micromamba, to install MySQL and docker-compose from conda-forge." >&2; exit 1; }
+	micromamba create -y -q -p $(CONDA) --override-channels -c conda-forge mysql-server mysql-client docker-compose
+
+# Built inside its own module, so that it has its own dependencies and none of ours.
+$(TOOLS)/dtm:
+	go mod download github.com/dtm-labs/dtm
+	go -C "$$(go list -m -f '{{.Dir}}' github.com/dtm-labs/dtm)" build -o "$@" .
