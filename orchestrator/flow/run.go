@@ -66,7 +66,7 @@ func (f *Flows) Step(ctx context.Context, gid string, purchases batch.Batch) (Ou
 		return Outcome{}, errors.New("DTM did not store the transaction")
 	}
 	// DTM doubles its wait after each error, without a cap, so it would sleep long after an outage.
-	if transaction.NextCronInterval > 2*retrySeconds {
+	if next := transaction.NextCronTime; next != nil && time.Until(*next) > (retrySeconds+1)*time.Second {
 		if err := f.config.DTM.RetryNow(ctx, gid); err != nil {
 			return Outcome{}, err
 		}

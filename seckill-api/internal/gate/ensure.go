@@ -16,6 +16,8 @@ const (
 	maxRebuildTime = 10 * time.Minute
 	lockPoll       = 20 * time.Millisecond
 	maxBuilds      = 3
+	// Anyone can ask for any sale id. This keeps such lookups from taking the settler's connections to MySQL.
+	maxLookups = 4
 )
 
 var errNoGate = errors.New("the sale has no gate")
@@ -58,7 +60,13 @@ func (g *Gate) whenBuilt(ctx context.Context, sale string, try func() error) err
 func (g *Gate) build(ctx context.Context, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, maxRebuildTime)
 	defer cancel()
+	select {
+	case g.lookups <- struct{}{}:
+	case <-time.After(maxRebuildWait):
+		return ErrRebuilding
+	}
 	sale, err := stockapi.GetSale.Call(ctx, g.config.Stock, id)
+	<-g.lookups
 	if err == nil && g.Retired(sale) {
 		err = ErrRetired
 	}

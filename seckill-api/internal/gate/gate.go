@@ -47,6 +47,7 @@ type Gate struct {
 	building singleflight.Group
 	// gateless remembers briefly why a sale has no gate, so that unknown ids cannot flood MySQL.
 	gateless *otter.Cache[string, error]
+	lookups  chan struct{}
 	// Admitted is called when a shard's queue has grown. Set it before Run.
 	Admitted func(Shard)
 }
@@ -57,9 +58,9 @@ type shard struct {
 	settlements            settlements
 }
 
-// New returns a gate. It admits nothing until Run is called.
+// New returns a gate. Call Admit only while Run runs.
 func New(config Config) *Gate {
-	g := &Gate{config: config, redis: config.Redis, Admitted: func(Shard) {}}
+	g := &Gate{config: config, redis: config.Redis, lookups: make(chan struct{}, maxLookups), Admitted: func(Shard) {}}
 	g.gateless = otter.Must(&otter.Options[string, error]{MaximumSize: 10_000, ExpiryCalculator: otter.ExpiryWriting[string, error](time.Second)})
 	for i := range g.shards {
 		s := &g.shards[i]

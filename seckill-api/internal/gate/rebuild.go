@@ -10,6 +10,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"seckill/internal/batch"
 	"seckill/internal/loop"
 	"seckill/seckill-api/internal/metrics"
 	"seckill/stock-svc/stockapi"
@@ -42,7 +43,7 @@ func (g *Gate) rebuild(ctx context.Context, sale string, replace bool) error {
 	if exists && !replace {
 		return nil
 	}
-	if exists && queued > 0 {
+	if queued > 0 && (exists || !g.allParked(ctx, sale, queued)) {
 		return ErrBusy // the snapshot would not have them
 	}
 
@@ -83,4 +84,15 @@ func (g *Gate) keepLock(ctx context.Context, keys []string, token string) (_ con
 		cancel()
 		keepLockScript.Run(context.WithoutCancel(ctx), g.redis, keys, token, 0) // if this fails, both expire
 	}
+}
+
+// allParked reports whether a sale's queued purchases all wait for a repair, which a missing gate must not.
+func (g *Gate) allParked(ctx context.Context, sale string, queued int64) bool {
+	open, err := g.OpenBatches(ctx, ShardOf(sale))
+	for _, parked := range open {
+		if parked.Stopped != "" {
+			queued -= int64(parked.Batch.Filter(func(lot *batch.Lot, _ *batch.Purchase) bool { return lot.Terms.Sale == sale }).Len())
+		}
+	}
+	return err == nil && queued <= 0
 }

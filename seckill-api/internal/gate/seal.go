@@ -61,31 +61,25 @@ func mergeLots(encoded string) (merged batch.Batch, _ error) {
 	return merged, nil
 }
 
-func (g *Gate) changeBatch(ctx context.Context, number Shard, gid, action, argument string, lease time.Duration) (bool, error) {
+func (g *Gate) changeBatch(ctx context.Context, number Shard, gid, action, argument string) (bool, error) {
 	s := &g.shards[number]
-	return batchScript.Run(ctx, g.redis, []string{s.queue, s.batches}, gid, action, argument, lease.Milliseconds()).Bool()
+	return batchScript.Run(ctx, g.redis, []string{s.queue, s.batches}, gid, action, argument, Lease.Milliseconds()).Bool()
 }
 
 // Claim renews owner's lease on a batch. It reports false if another settler has adopted it.
 func (g *Gate) Claim(ctx context.Context, sealed Sealed, owner string) (bool, error) {
-	return g.changeBatch(ctx, sealed.Shard, sealed.GID, "claim", owner, Lease)
-}
-
-// Postpone keeps a batch that nobody has claimed from being adopted for a while, as it is on its way to a settler.
-func (g *Gate) Postpone(ctx context.Context, sealed Sealed, by time.Duration) error {
-	_, err := g.changeBatch(ctx, sealed.Shard, sealed.GID, "postpone", "", by)
-	return err
+	return g.changeBatch(ctx, sealed.Shard, sealed.GID, "claim", owner)
 }
 
 // Park sets a batch aside, because one of its transactions was force-stopped. Its purchases stay queued.
 func (g *Gate) Park(ctx context.Context, sealed Sealed, stoppedGID string) error {
-	_, err := g.changeBatch(ctx, sealed.Shard, sealed.GID, "park", stoppedGID, 0)
+	_, err := g.changeBatch(ctx, sealed.Shard, sealed.GID, "park", stoppedGID)
 	return err
 }
 
 // Unpark lets a settler adopt a parked batch and conclude its stopped transaction.
 func (g *Gate) Unpark(ctx context.Context, number Shard, gid string) error {
-	_, err := g.changeBatch(ctx, number, gid, "repair", "", 0)
+	_, err := g.changeBatch(ctx, number, gid, "repair", "")
 	g.Admitted(number)
 	return err
 }

@@ -5,10 +5,12 @@ import (
 	"errors"
 	"log/slog"
 	"regexp"
+	"slices"
 
 	"seckill/internal/batch"
 	"seckill/internal/loop"
 	"seckill/internal/problem"
+	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 	"seckill/stock-svc/stockapi"
 )
@@ -51,21 +53,37 @@ func (w *work) refused(ctx context.Context, gid string, purchases batch.Batch, r
 				return err
 			}
 		}
-		stored, err := w.ledger.Find(ctx, stockapi.Keys(kept))
-		for _, purchase := range stored {
-			switch purchase.Status {
-			case shopapi.Queued:
-				return errUndecided
-			case shopapi.Failed:
-				w.result.Failures[purchase.ID] = purchase.Reason
-			case shopapi.Ordered:
-			}
-		}
-		vanished = len(stored) < kept.Len()
+		var err error
+		vanished, err = w.adoptOutcomes(ctx, kept)
 		return err
 	})
 	if err == nil && vanished { // the other transaction was rolled back, so they are ours to run after all
 		return w.halve(ctx, gid, purchases)
 	}
 	return err
+}
+
+// adoptOutcomes takes the purchases' outcomes from the databases, and reports whether any has no row there.
+func (w *work) adoptOutcomes(ctx context.Context, purchases batch.Batch) (vanished bool, _ error) {
+	stored, err := w.ledger.Find(ctx, stockapi.Keys(purchases))
+	if err != nil {
+		return false, err
+	}
+	found := map[string]bool{}
+	for _, purchase := range stored {
+		found[purchase.ID] = true
+		if purchase.Status == shopapi.Queued {
+			return false, errUndecided
+		}
+		if purchase.Status == shopapi.Failed {
+			w.result.Failures[purchase.ID] = purchase.Reason
+		}
+	}
+	missing := slices.DeleteFunc(purchases.IDs(), func(id string) bool { return found[id] })
+	if len(missing) == 0 {
+		return false, nil
+	}
+	// An order without its hold is damage for the audit to name, but the buyer does have the order.
+	ordered, err := orderapi.Existing.Call(ctx, w.ledger.Orders, missing)
+	return len(ordered) < len(missing), err
 }

@@ -54,12 +54,7 @@ func (w *work) transact(ctx context.Context, gid string, purchases batch.Batch) 
 	mode := string(purchases[0].Terms.Mode)
 	if outcome.Refusal == nil {
 		metrics.Compensations.WithLabelValues(mode, "interrupted").Inc()
-		if strings.HasSuffix(gid, ".r") { // something is down: do not fill DTM with attempts
-			if err := loop.Sleep(ctx, min(time.Until(outcome.Ended.Add(rerunPause)), rerunPause)); err != nil {
-				return err
-			}
-		}
-		return w.transact(ctx, child(gid, "r"), purchases)
+		return w.rerun(ctx, gid, purchases, outcome.Ended)
 	}
 	metrics.Compensations.WithLabelValues(mode, "refused").Inc()
 	refusal := *outcome.Refusal
@@ -87,15 +82,26 @@ func (w *work) split(ctx context.Context, gid string, purchases batch.Batch, isS
 	return w.transact(ctx, child(gid, "b"), purchases.Filter(isSecond))
 }
 
+// halve goes by position, not by id: after Redis has lost a key, a batch can hold one purchase twice.
 func (w *work) halve(ctx context.Context, gid string, purchases batch.Batch) error {
-	ids, second := purchases.IDs(), map[string]bool{}
-	if len(ids) == 1 {
-		return w.transact(ctx, child(gid, "r"), purchases)
+	if purchases.Len() == 1 {
+		return w.rerun(ctx, gid, purchases, time.Now())
 	}
-	for _, id := range ids[len(ids)/2:] {
-		second[id] = true
+	second, firstHalf := map[*batch.Purchase]bool{}, purchases.Len()/2
+	for _, purchase := range purchases.All() {
+		second[purchase] = len(second) >= firstHalf
 	}
-	return w.split(ctx, gid, purchases, func(_ *batch.Lot, purchase *batch.Purchase) bool { return second[purchase.ID] })
+	return w.split(ctx, gid, purchases, func(_ *batch.Lot, purchase *batch.Purchase) bool { return second[purchase] })
+}
+
+// rerun runs the same purchases again. From the second time on it pauses, so that an outage does not fill DTM with attempts.
+func (w *work) rerun(ctx context.Context, gid string, purchases batch.Batch, ended time.Time) error {
+	if strings.HasSuffix(gid, ".r") {
+		if err := loop.Sleep(ctx, min(time.Until(ended.Add(rerunPause)), rerunPause)); err != nil {
+			return err
+		}
+	}
+	return w.transact(ctx, child(gid, "r"), purchases)
 }
 
 func (w *work) outcomeOf(ctx context.Context, gid string, purchases batch.Batch) (outcome flow.Outcome, err error) {

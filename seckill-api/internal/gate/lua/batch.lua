@@ -4,14 +4,10 @@ local gid, action, argument = ARGV[1], ARGV[2], ARGV[3]
 local record = redis.call('HGET', KEYS[2], gid)
 if not record then return 1 end -- settled, or lost with Redis's data: carrying on harms nothing
 local batch, time = cjson.decode(record), now()
-local owned = batch.owner and batch.deadline >= time
 
 if action == 'claim' then
-  if owned and batch.owner ~= argument then return 0 end
+  if batch.owner and batch.owner ~= argument and batch.deadline >= time then return 0 end
   batch.owner, batch.deadline = argument, time + ARGV[4]
-elseif action == 'postpone' then
-  if owned then return 0 end
-  batch.owner, batch.deadline = nil, time + ARGV[4]
 elseif action == 'park' then
   batch.parked = argument
 elseif action == 'repair' then
