@@ -23,6 +23,7 @@ type commands struct {
 	Order   orderCommand   `cmd:"" help:"Find, cancel and refund orders."`
 	Payment paymentCommand `cmd:"" help:"Report payments, and settle the refunds that are due."`
 	Audit   auditCommand   `cmd:"" help:"Compare a sale's gate and both databases. Exits 0 if consistent, 1 if not, 2 if it cannot tell yet."`
+	Tx      txCommand      `cmd:"" help:"List, show, retry and force-stop global transactions."`
 
 	Lab labCommand `cmd:"" help:"Study consistency on a throw-away stack: experiments and the fault run."`
 

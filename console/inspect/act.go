@@ -1,0 +1,59 @@
+package inspect
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"seckill/internal/problem"
+	"seckill/orchestrator/dtmapi"
+)
+
+// Retry makes an unfinished transaction due at once.
+func Retry(ctx context.Context, dtm dtmapi.Client, gid string) error {
+	detail, err := query(ctx, dtm, gid)
+	if err != nil {
+		return err
+	}
+	if err := CheckUnfinished(detail.Transaction); err != nil {
+		return err
+	}
+	return dtm.RetryNow(ctx, gid)
+}
+
+// CheckUnfinished refuses a transaction that can no longer be retried or stopped.
+func CheckUnfinished(t dtmapi.Transaction) error {
+	if t.Finished() {
+		return problem.New(problem.Conflict, "the transaction has already finished, with the status %q", t.Status)
+	}
+	return nil
+}
+
+// Aftermath says, in sentences, what a force stop would leave behind.
+func (r Report) Aftermath() []string {
+	sentences := []string{"DTM marks the transaction failed and never calls its branches again. It undoes nothing."}
+	undone := map[string]bool{}
+	for _, step := range r.Steps {
+		undone[step.BranchID] = undone[step.BranchID] || step.Undo() && step.State == Succeeded
+	}
+	for _, step := range r.Steps {
+		name := fmt.Sprintf("The %s of branch %s (%s)", step.Op, step.BranchID, step.Service)
+		switch {
+		case undone[step.BranchID]:
+		case step.State == Succeeded:
+			sentences = append(sentences, name+" has succeeded, and its work stays.")
+		case step.State == Retrying || step.State == Unseen || step.State == GivenUp:
+			sentences = append(sentences, name+" may or may not have taken effect.")
+		case step.State == Waiting:
+			sentences = append(sentences, name+" is left out, unless its call is already under way.")
+		}
+	}
+	switch {
+	case len(r.Purchases) == 0:
+		return append(sentences, "No purchase is in this transaction. Whoever started it must put its branches right.")
+	case r.Status == dtmapi.Aborting:
+		return append(sentences, "Its rollback has begun, so the settler goes on with that by itself once the services answer.")
+	}
+	return append(sentences, fmt.Sprintf("Its purchases (%d) stay queued, and their units off sale, until you repair %s.",
+		len(r.Purchases), strings.Join(r.Sales(), ", ")))
+}
