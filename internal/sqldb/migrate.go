@@ -32,7 +32,7 @@ func Migrate(ctx context.Context, db *gorm.DB, files fs.FS, table string) error 
 	}
 	defer session.Close()
 	var locked sql.NullBool
-	const lockName = "MD5(CONCAT(DATABASE(), ' migrations'))" // a lock's name is server-wide, and at most 64 characters
+	const lockName = "SHA2(CONCAT(DATABASE(), ' migrations'), 224)" // a lock's name is server-wide, and at most 64 characters
 	if err := session.QueryRowContext(ctx, "SELECT GET_LOCK("+lockName+", 50)").Scan(&locked); err != nil {
 		return fmt.Errorf("lock for migrations: %w", err)
 	}
