@@ -1,0 +1,152 @@
+package gate_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"seckill/e2e/books"
+	"seckill/internal/batch"
+	"seckill/internal/problem"
+	"seckill/internal/rpc"
+	"seckill/internal/secret"
+	"seckill/seckill-api/internal/gate"
+	"seckill/seckill-api/redisconn"
+	"seckill/stack/stacktest"
+	stocksvc "seckill/stock-svc"
+	"seckill/stock-svc/stockapi"
+)
+
+func TestMain(m *testing.M) { stacktest.Main(m) }
+
+const sale = "drop"
+
+// fixture is a gate with no settler, on a stock service that has one sale with a limit of 3.
+type fixture struct {
+	*gate.Gate
+	t      *testing.T
+	config gate.Config
+	db     books.Database
+	row    stockapi.Sale
+
+	queries, snapshots atomic.Int64
+	// afterSnapshot runs once, between the reading of the next snapshot and its arrival.
+	afterSnapshot chan func()
+}
+
+func newFixture(t *testing.T, units int64, tune ...func(*gate.Config)) *fixture {
+	t.Helper()
+	t.Parallel()
+	dsn, token := stacktest.Database(t), secret.Pair{Current: "token"}
+	service, err := stocksvc.Open(t.Context(), stocksvc.Config{DSN: dsn, Token: token})
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = service.Close() })
+	f := &fixture{t: t, db: books.Connect(t, dsn), afterSnapshot: make(chan func(), 1)}
+	server := httptest.NewServer(f.watch(service.Handler()))
+	t.Cleanup(server.Close)
+
+	url, prefix := stacktest.Redis(t)
+	client, err := redisconn.Open(url)
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = client.Close() })
+	f.config = gate.Config{Redis: client, Prefix: prefix, Stock: rpc.Client{URL: server.URL, Token: token.Current}, Batch: 1024, Queue: 10_000, Retention: time.Hour}
+	for _, change := range tune {
+		change(&f.config)
+	}
+	created, err := stockapi.CreateSale.Call(t.Context(), f.config.Stock, stockapi.Sale{ID: sale, Total: units, PerBuyerLimit: 3, Mode: batch.Saga})
+	require.NoError(t, err)
+	f.Gate, f.row = f.anotherProcess(), created.Sale
+	return f
+}
+
+func (f *fixture) watch(stock http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		f.queries.Add(1)
+		if r.URL.Path != string(stockapi.Snapshot) {
+			stock.ServeHTTP(w, r)
+			return
+		}
+		f.snapshots.Add(1)
+		snapshot := httptest.NewRecorder()
+		stock.ServeHTTP(snapshot, r)
+		select {
+		case meanwhile := <-f.afterSnapshot:
+			meanwhile()
+		default:
+		}
+		w.WriteHeader(snapshot.Code)
+		_, _ = io.Copy(w, snapshot.Body)
+	})
+}
+
+func (f *fixture) anotherProcess() *gate.Gate {
+	g := gate.New(f.config)
+	ctx, stop := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	running.Go(func() { g.Run(ctx) })
+	f.t.Cleanup(func() {
+		stop()
+		running.Wait()
+	})
+	return g
+}
+
+func id(n int) string { return fmt.Sprintf("%0*d", gate.IDLength, n) }
+
+func purchase(n int, buyer string, quantity int) batch.Purchase {
+	return batch.Purchase{ID: id(n), Buyer: buyer, Quantity: quantity}
+}
+
+// admit returns the purchase's verdict, or the code of its refusal.
+func (f *fixture) admit(p batch.Purchase) string {
+	record, err := f.Admit(f.t.Context(), sale, p)
+	if refusal, refused := err.(*problem.Error); refused { //nolint:errorlint // a refusal is not wrapped
+		return string(refusal.Code)
+	}
+	if err != nil {
+		return err.Error()
+	}
+	return string(record.Verdict)
+}
+
+func (f *fixture) remaining() int {
+	f.t.Helper()
+	state, err := f.State(f.t.Context(), sale)
+	require.NoError(f.t, err)
+	return int(state.Remaining)
+}
+
+func (f *fixture) seal(gid string) *gate.Sealed {
+	f.t.Helper()
+	sealed, _, err := f.Seal(f.t.Context(), gate.ShardOf(sale), gid, 1000)
+	require.NoError(f.t, err)
+	return sealed
+}
+
+// store writes a hold as a transaction would have.
+func (f *fixture) store(p batch.Purchase, state stockapi.State) stockapi.Key {
+	f.db.Change("INSERT INTO holds (sale_id, buyer, id, quantity, state, reason, hash, gid, at) VALUES (?, ?, ?, ?, ?, 'why', ?, 'g', 0)",
+		sale, p.Buyer, p.ID, p.Quantity, state, p.Hash)
+	if state.Live() {
+		f.db.Change("UPDATE sales SET available = available - ?", p.Quantity)
+	}
+	return stockapi.Key{SaleID: sale, Buyer: p.Buyer, ID: p.ID}
+}
+
+func (f *fixture) keys(pattern string) []string {
+	return f.config.Redis.Keys(f.t.Context(), f.config.Prefix+pattern).Val()
+}
+
+// lose deletes the keys that match pattern.
+func (f *fixture) lose(pattern string) {
+	f.t.Helper()
+	require.NoError(f.t, f.config.Redis.Del(f.t.Context(), f.keys(pattern)...).Err())
+}
