@@ -1,9 +1,9 @@
 package gate_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"sync"
@@ -75,17 +75,25 @@ func (f *fixture) watch(stock http.Handler) http.Handler {
 			return
 		}
 		f.snapshots.Add(1)
-		snapshot := httptest.NewRecorder()
+		snapshot := &keptBack{ResponseWriter: w}
 		stock.ServeHTTP(snapshot, r)
 		select {
 		case meanwhile := <-f.afterSnapshot:
 			meanwhile()
 		default:
 		}
-		w.WriteHeader(snapshot.Code)
-		_, _ = io.Copy(w, snapshot.Body)
+		_, _ = snapshot.body.WriteTo(w)
 	})
 }
+
+type keptBack struct {
+	http.ResponseWriter
+	body bytes.Buffer
+}
+
+func (k *keptBack) Write(data []byte) (int, error) { return k.body.Write(data) }
+
+func (k *keptBack) Unwrap() http.ResponseWriter { return k.ResponseWriter }
 
 func (f *fixture) anotherProcess() *gate.Gate {
 	g := gate.New(f.config)

@@ -5,7 +5,6 @@ package rabbit
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -15,13 +14,12 @@ import (
 
 	"seckill/internal/loop"
 	"seckill/seckill-api/internal/settle"
+	"seckill/seckill-api/rabbitconn"
 )
 
 const (
-	// timeout bounds a login, a confirm and a close.
+	// timeout bounds a confirm and a close.
 	timeout = 3 * time.Second
-	// A broker that has stopped answering is given up after a few of these.
-	heartbeat = 2 * time.Second
 	// The oldest dead letters make room for new ones.
 	maxDeadLetters = 10_000
 )
@@ -61,12 +59,7 @@ func (t *Transport) Run(ctx context.Context) {
 
 // connected runs work on a new connection, and returns why that came to an end. It returns nil only if ctx has ended.
 func (t *Transport) connected(ctx context.Context, name string, work func(context.Context, *amqp.Channel) error) error {
-	if _, err := amqp.ParseURI(t.config.URL); err != nil {
-		return errors.New("the URL is not of the form amqp://user:password@host:5672/") // the library's error repeats the password
-	}
-	properties := amqp.NewConnectionProperties()
-	properties.SetClientConnectionName("seckill " + name)
-	connection, err := amqp.DialConfig(t.config.URL, amqp.Config{Dial: amqp.DefaultDial(timeout), Heartbeat: heartbeat, Properties: properties})
+	connection, err := rabbitconn.Open(t.config.URL, name)
 	if err != nil {
 		return fmt.Errorf("connect: %w", err)
 	}
