@@ -69,6 +69,13 @@ func (s *Service) Handler() http.Handler {
 	orderapi.SettleRefund.Serve(calls, s.store.SettleRefund)
 	orderapi.Due.Serve(calls, s.store.Due)
 	orderapi.Clear.Serve(calls, s.store.Clear)
+	orderapi.FindLines.Serve(calls, s.store.FindLines)
+	orderapi.Counts.Serve(calls, s.store.Counts)
+	orderapi.CheckCounts.Serve(calls, s.store.CheckCounts)
+	orderapi.Recount.Serve(calls, s.store.Recount)
+	orderapi.Restore.Serve(calls, s.store.Restore)
+	orderapi.DropPending.Serve(calls, s.store.DropPending)
+	orderapi.LiftDeadlines.Serve(calls, s.store.LiftDeadlines)
 	s.barrier.ServeRows(calls)
 
 	mux := http.NewServeMux()

@@ -13,14 +13,17 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"seckill/internal/loop"
+	"seckill/internal/rpc"
 	"seckill/orchestrator/flow"
 	"seckill/order-svc/orderapi"
+	"seckill/seckill-api/internal/audit"
 	"seckill/seckill-api/internal/auth"
 	"seckill/seckill-api/internal/desk"
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/internal/keeper"
 	"seckill/seckill-api/internal/ledger"
 	"seckill/seckill-api/internal/relay"
+	"seckill/seckill-api/internal/retention"
 	"seckill/seckill-api/internal/settle"
 	"seckill/seckill-api/internal/web"
 	"seckill/seckill-api/redisconn"
@@ -66,11 +69,17 @@ func Open(_ context.Context, config Config) (*Service, error) {
 	relays := relay.New(gates, books)
 	keepers := keeper.New(gates, config.Stock)
 	front := desk.New(gates, books, relays)
+	auditor := audit.New(audit.Config{
+		Gate: gates, Stock: config.Stock, Orders: config.Orders, DTM: config.DTM, Flows: flows, Relay: relays,
+		Retention: config.Retention, Suspect: keepers.Suspect,
+	})
+	purger := retention.Purger{Gate: gates, DTM: config.DTM, Services: []rpc.Client{config.Stock, config.Orders}, Retention: config.Retention}
+	keepers.Verify = auditor.Verify
 	gates.Admitted, settler.Suspect, relays.Returned = settler.Wake, keepers.Suspect, front.Returned
 
-	s := &Service{redis: client, buyers: buyers, gate: gates, workers: []func(context.Context){gates.Run, settler.Run, relays.Run, keepers.Run}}
+	s := &Service{redis: client, buyers: buyers, gate: gates, workers: []func(context.Context){gates.Run, settler.Run, relays.Run, keepers.Run, purger.Run}}
 	s.handler, err = web.New(web.Config{
-		Desk: front, Stock: config.Stock, Orders: config.Orders,
+		Desk: front, Stock: config.Stock, Orders: config.Orders, Audit: auditor.Audit, Repair: auditor.Repair,
 		Buyers: buyers, OperatorToken: config.OperatorToken, PaymentToken: config.PaymentToken,
 		CORSOrigins: config.CORSOrigins, Rate: config.Rate, Burst: config.Burst,
 	})

@@ -67,6 +67,8 @@ func (s *Service) Handler() http.Handler {
 	stockapi.Fail.Serve(calls, s.store.Fail)
 	stockapi.Move.Serve(calls, s.store.Move)
 	stockapi.Snapshot.Serve(calls, s.store.Snapshot)
+	stockapi.LiveUnits.Serve(calls, s.store.LiveUnits)
+	stockapi.Mend.Serve(calls, s.store.Mend)
 	s.barrier.ServeRows(calls)
 
 	mux := http.NewServeMux()

@@ -35,14 +35,18 @@ type Keeper struct {
 	mu       sync.Mutex
 	suspects map[string]bool
 
-	// Verify is called for an idle sale whose gate was built after a loss of data. It ends the
-	// transactions that lost their settler, and reports whether none is left. Set it before Run.
-	Verify func(ctx context.Context, sale string) (bool, error)
+	// Only mendSuspects touches verifications.
+	verifications map[string]*verification
+	verifying     sync.WaitGroup
+
+	// Verify is called for a sale whose gate was built after a loss of data. It ends the
+	// transactions that lost their settler, and returns once none is left. Set it before Run.
+	Verify func(ctx context.Context, sale string) error
 }
 
 // New returns a keeper.
 func New(g *gate.Gate, stock rpc.Client) *Keeper {
-	return &Keeper{gate: g, stock: stock, wake: make(chan struct{}, 1), suspects: map[string]bool{}}
+	return &Keeper{gate: g, stock: stock, wake: make(chan struct{}, 1), suspects: map[string]bool{}, verifications: map[string]*verification{}}
 }
 
 // Suspect has the keeper look at a sale until its gate is right.
@@ -50,6 +54,10 @@ func (k *Keeper) Suspect(sale string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.suspects[sale] = true
+	k.wakeUp()
+}
+
+func (k *Keeper) wakeUp() {
 	select {
 	case k.wake <- struct{}{}:
 	default:
@@ -62,6 +70,7 @@ func (k *Keeper) Run(ctx context.Context) {
 	running.Go(func() { loop.Every(ctx, "rebuild of gates", roundInterval, k.wake, k.mendSuspects) })
 	loop.Every(ctx, "round of the gates", roundInterval, nil, k.goRound)
 	running.Wait()
+	k.verifying.Wait()
 }
 
 func (k *Keeper) goRound(ctx context.Context) error {
@@ -110,6 +119,7 @@ func (k *Keeper) mendSuspects(ctx context.Context) (err error) {
 			k.mu.Lock()
 			delete(k.suspects, sale)
 			k.mu.Unlock()
+			delete(k.verifications, sale)
 		} else if failed != nil && !errors.Is(failed, gate.ErrBusy) {
 			err = failed
 		}
@@ -127,15 +137,13 @@ func (k *Keeper) mend(ctx context.Context, id string, before gate.State) (bool, 
 	if err != nil {
 		return false, err
 	}
-	if state.Unverified && k.Verify != nil {
-		if verified, err := k.Verify(ctx, id); !verified {
-			return false, err
-		}
-		return false, k.gate.Verified(ctx, id)
-	}
+	verified := state.Unverified && k.verified(ctx, id, state.Sale.Epoch)
 	switch {
+	case state.Queued == 0 && !differs(sale, state) && verified:
+		// Not sooner: until the gate is right again, its mark tells the audit that we are at work.
+		return true, k.gate.Verified(ctx, id)
 	case state.Queued == 0 && !differs(sale, state):
-		return true, nil
+		return !state.Unverified, nil
 	case state.Queued > 0 || state.Changes != before.Changes:
 		return false, nil
 	}

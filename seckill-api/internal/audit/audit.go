@@ -1,0 +1,128 @@
+// Package audit compares a sale's gate and both databases, and repairs what it finds.
+//
+// The three have no common moment, so a difference between them is only a suspect. It counts as
+// damage once it has been read again, unchanged, after all the work that could explain it has ended.
+package audit
+
+import (
+	"context"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"seckill/internal/loop"
+	"seckill/internal/rpc"
+	"seckill/orchestrator/dtmapi"
+	"seckill/orchestrator/flow"
+	"seckill/seckill-api/internal/gate"
+	"seckill/seckill-api/internal/relay"
+	"seckill/seckill-api/shopapi"
+	"seckill/stock-svc/stockapi"
+)
+
+const (
+	// Each scan has three database connections, and up to maxSuspects in memory.
+	maxScans    = 2
+	maxSuspects = 20_000
+	// MariaDB may scan a table for a list of 1,000 values or more.
+	keysPerCall = 900
+	// The relay and the keeper end their work within about a second, which is worth waiting for.
+	patience = 1500 * time.Millisecond
+	poll     = 100 * time.Millisecond
+)
+
+// Config is what an auditor reads and repairs through.
+type Config struct {
+	Gate          *gate.Gate
+	Stock, Orders rpc.Client
+	DTM           dtmapi.Client
+	Flows         *flow.Flows
+	Relay         *relay.Relay
+	// Retention is how long DTM remembers a transaction.
+	Retention time.Duration
+	// Suspect is told of a gate that needs a rebuild and is too busy for one.
+	Suspect func(sale string)
+}
+
+// Auditor audits and repairs sales. Any number may work on one sale at once.
+type Auditor struct {
+	Config
+	scans *semaphore.Weighted
+}
+
+// New returns an auditor.
+func New(config Config) *Auditor {
+	return &Auditor{Config: config, scans: semaphore.NewWeighted(maxScans)}
+}
+
+// Audit reports a sale's damage. It changes nothing, and builds no gate.
+func (a *Auditor) Audit(ctx context.Context, sale string) (shopapi.Audit, error) {
+	seen, err := a.inspectPatiently(ctx, sale)
+	if err != nil {
+		return shopapi.Audit{}, err
+	}
+	return seen.report(), nil
+}
+
+// inspection is one look at a sale.
+type inspection struct {
+	*Auditor
+	sale   stockapi.Sale
+	before gate.State
+	// gateCounts is nil if the gate was missing or busy at the start.
+	gateCounts *gateCounts
+
+	holdUnits, orderUnits map[string]int64
+	liveUnits             int64
+	suspects              []suspect
+	// suspectBuyers maps a buyer whose count looks wrong to their live orders.
+	suspectBuyers map[string][]string
+	// unexamined counts the suspects past maxSuspects.
+	unexamined int
+
+	// moving is set once anything is found to be queued, owed or changing.
+	moving   bool
+	inFlight map[string]bool
+	damage   []damage
+}
+
+func (a *Auditor) inspectPatiently(ctx context.Context, sale string) (*inspection, error) {
+	for deadline := time.Now().Add(patience); ; {
+		seen, err := a.inspect(ctx, sale)
+		if err != nil || seen.settled() || seen.before.Queued > 0 || time.Now().After(deadline) {
+			return seen, err
+		}
+		if err := loop.Sleep(ctx, poll); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (a *Auditor) inspect(ctx context.Context, sale string) (*inspection, error) {
+	in, err := a.begin(ctx, sale)
+	if err != nil {
+		return nil, err
+	}
+	if in.before.Built && !in.moving {
+		in.gateCounts = &gateCounts{Auditor: a, sale: sale}
+	}
+	for _, step := range []func(context.Context) error{in.scan, in.confirmPairs, in.checkCounters, in.checkBatches, in.checkGate} {
+		if err := step(ctx); err != nil {
+			return nil, err
+		}
+	}
+	return in, nil
+}
+
+func (a *Auditor) begin(ctx context.Context, sale string) (*inspection, error) {
+	states, err := a.Gate.States(ctx, sale)
+	before := states[sale]
+	return &inspection{
+		Auditor: a, sale: stockapi.Sale{ID: sale}, before: before,
+		holdUnits: map[string]int64{}, orderUnits: map[string]int64{}, suspectBuyers: map[string][]string{}, inFlight: map[string]bool{},
+		// The keeper already knows of a suspect or unverified gate, and is at work on it.
+		moving: before.Queued > 0 || before.Suspect || before.Unverified,
+	}, err
+}
+
+func (in *inspection) settled() bool { return !in.moving && len(in.inFlight) == 0 }

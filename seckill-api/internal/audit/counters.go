@@ -1,0 +1,47 @@
+package audit
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"seckill/order-svc/orderapi"
+	"seckill/stock-svc/stockapi"
+)
+
+// checkCounters compares each database's counters with its own rows. Those share a snapshot, so a rush explains nothing.
+func (in *inspection) checkCounters(ctx context.Context) error {
+	if in.sale.Available+in.liveUnits != in.sale.Total {
+		found := damage{diagnosis: wrongStock, figures: fmt.Sprintf("total %d, available %d, in live holds %d", in.sale.Total, in.sale.Available, in.liveUnits)}
+		if in.liveUnits > in.sale.Total {
+			found.diagnosis = oversold
+		}
+		in.damage = append(in.damage, found)
+	}
+	limit := in.sale.PerBuyerLimit
+	for buyers := range slices.Chunk(slices.Sorted(maps.Keys(in.suspectBuyers)), keysPerCall) {
+		counts, err := orderapi.CheckCounts.Call(ctx, in.Orders, orderapi.Buyers{Sale: in.sale.ID, Buyers: buyers})
+		if err != nil {
+			return err
+		}
+		for _, buyer := range buyers {
+			count := counts[buyer]
+			found := damage{
+				pair: pair{key: stockapi.Key{Buyer: buyer}}, purchases: in.suspectBuyers[buyer],
+				figures: fmt.Sprintf("buyer %q has %d units, counted as %d, with a limit of %d", buyer, count.Ordered, count.Counted, limit),
+			}
+			switch {
+			case count.Counted != min(count.Ordered, limit):
+				found.diagnosis = wrongBuyerCount
+			case count.Ordered > limit:
+				found.diagnosis = overLimit
+			default:
+				in.moving = true
+				continue
+			}
+			in.damage = append(in.damage, found)
+		}
+	}
+	return nil
+}
