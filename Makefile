@@ -7,7 +7,7 @@ LINTER   := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 PLATFORM  = $(shell go env GOOS)-$(shell go env GOARCH)
 RELEASE   = seckill-$(shell sed -n 's/^const version = "\(.*\)"/\1/p' cmd/seckill/version.go)-$(PLATFORM)
 
-.PHONY: build run demo test test-outside lint dist servers
+.PHONY: build run demo test test-outside lint vulncheck dist servers
 
 build:
 	go build -o bin/seckill ./cmd/seckill
@@ -33,6 +33,9 @@ test-outside: $(CONDA)/bin/mysqld $(TOOLS)/dtm
 lint: $(LINTER)
 	go vet -tags outside ./...
 	$(LINTER) run
+
+vulncheck:
+	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 $(if $(VULNDB),-db $(VULNDB)) ./cmd/seckill
 
 dist:
 	rm -rf dist/$(RELEASE)

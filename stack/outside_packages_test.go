@@ -34,7 +34,7 @@ func TestOutsideGoInstallRunsTheDemo(t *testing.T) {
 }
 
 func TestOutsideDockerfileCommandBuildsTheProgram(t *testing.T) {
-	assert.Equal(t, find(t, "../go.mod", `go (\S+)`), find(t, "../Dockerfile", `FROM golang:(\S+)`))
+	assert.Equal(t, find(t, "../go.mod", `go (\d+\.\d+)`), find(t, "../Dockerfile", `FROM golang:(\S+)`))
 	assert.Regexp(t, "^[1-9]", find(t, "../Dockerfile", `USER (\S+)`))
 	built, path := find(t, "../Dockerfile", `COPY --from=build (\S+)`), filepath.Join(t.TempDir(), "seckill")
 	run(t, nil, "sh", "-c", strings.Replace(find(t, "../Dockerfile", `RUN (.*go build.*)`), built, path, 1))

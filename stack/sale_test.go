@@ -131,7 +131,7 @@ func (s *shop) payOneAndResellAnother(sale string) {
 }
 
 // expectOrders checks by its own SQL that count buyers have one order each, that those include
-// all who were told so, and that the stock agrees.
+// all who were told so, and that the stock agrees. Then it asks the audit.
 func (s *shop) expectOrders(sale string, count int) {
 	const live = " FROM orders WHERE sale_id = ? AND status IN ('unpaid', 'paid')"
 	require.EventuallyWithT(s.t, func(c *assert.CollectT) {
@@ -140,6 +140,9 @@ func (s *shop) expectOrders(sale string, count int) {
 		require.Subset(c, ids, s.told[sale])
 		require.Len(c, column(c, s.settings.OrderDSN, "SELECT DISTINCT buyer"+live, sale), count)
 		require.Equal(c, []string{fmt.Sprint(count)}, column(c, s.settings.StockDSN, "SELECT total - available FROM sales WHERE id = ?", sale))
+		audit, err := s.operator.Audit(s.t.Context(), sale)
+		require.NoError(c, err)
+		require.True(c, audit.Settled && audit.Consistent, "%+v", audit)
 	}, patience, 4*poll)
 }
 

@@ -61,7 +61,7 @@ type Addresses struct {
 
 // Secrets holds each credential beside the value that is also accepted during a rotation.
 type Secrets struct {
-	JWTSecret             string `env:"SECKILL_JWT_SECRET" roles:"api" help:"Key of buyers' HS256 tokens."`
+	JWTSecret             string `env:"SECKILL_JWT_SECRET" roles:"api" help:"Key of buyers' HS256 tokens; needed unless --jwks-url is set."`
 	JWTSecretPrevious     string `env:"SECKILL_JWT_SECRET_PREVIOUS" roles:"api" help:"Also accepted, during a rotation."`
 	OperatorToken         string `env:"SECKILL_OPERATOR_TOKEN" roles:"api,console" needed:"" help:"Opens /v1/admin and the console."`
 	OperatorTokenPrevious string `env:"SECKILL_OPERATOR_TOKEN_PREVIOUS" roles:"api,console" help:"Also accepted, during a rotation."`
