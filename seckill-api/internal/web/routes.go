@@ -54,7 +54,7 @@ func (a *api) buyerRoutes() []route {
 
 func (a *api) saleRoutes() []route {
 	const sale = "/v1/admin/sales/{sale}"
-	routes := []route{
+	return []route{
 		{method: put, path: sale, action: takes(a.createSale), statuses: []int{http.StatusCreated, http.StatusOK},
 			name: "createSale", summary: "Create a sale; a repeat of the first request gets 200"},
 		{method: patch, path: sale, action: takes(a.editSale),
@@ -73,16 +73,11 @@ func (a *api) saleRoutes() []route {
 			name: "listPurchases", summary: "List a buyer's purchases in a sale, with their gids"},
 		{method: get, path: sale + "/orders.csv", action: action{run: a.export}, parameters: []string{"status"},
 			name: "exportOrders", summary: "Stream a sale's orders as CSV, oldest first"},
-	}
-	if a.Audit == nil {
-		return routes
-	}
-	return append(routes,
-		route{method: get, path: sale + "/audit", action: patiently(a.Audit),
+		{method: get, path: sale + "/audit", action: patiently(a.Audit),
 			name: "auditSale", summary: "Compare a sale's gate and both databases"},
-		route{method: post, path: sale + "/repair", action: patiently(a.Repair),
+		{method: post, path: sale + "/repair", action: patiently(a.Repair),
 			name: "repairSale", summary: "Put right what the audit finds, and audit again"},
-	)
+	}
 }
 
 func (a *api) orderRoutes() []route {

@@ -1,0 +1,93 @@
+package shop_test
+
+import (
+	"encoding/csv"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"seckill/internal/jsonx"
+	"seckill/internal/problem"
+	"seckill/order-svc/orderapi"
+	"seckill/seckill-api/shopapi"
+	"seckill/stack/rig"
+)
+
+func (s sale) exported(status orderapi.Status) (rows []map[string]string) {
+	s.t.Helper()
+	export, err := s.Operator.Export(s.t.Context(), s.id, status)
+	require.NoError(s.t, err)
+	defer export.Close()
+	whole, err := io.ReadAll(export)
+	require.NoError(s.t, err)
+	text, marked := strings.CutPrefix(string(whole), "\ufeff")
+	require.True(s.t, marked, "Excel needs the byte order mark")
+	records, err := csv.NewReader(strings.NewReader(text)).ReadAll()
+	require.NoError(s.t, err)
+	for _, record := range records[1:] {
+		row := map[string]string{}
+		for i, column := range records[0] {
+			row[column] = record[i]
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func TestExportKeepsUsersTextAsText(t *testing.T) {
+	s := newSale(t, sharedStack(t), 20, shopapi.NewSale{})
+	require.Empty(t, s.exported(""))
+	cells := [][2]string{
+		{"=1+1", "'=1+1"}, {"+86", "'+86"}, {"-2", "'-2"}, {"@SUM(A1)", "'@SUM(A1)"}, {"\t=1", "'\t=1"}, {"'x", "''x"},
+		{"007", "'007"}, {"4200001234202701020123456789", "'4200001234202701020123456789"},
+		{"北京市, \"朝阳\"\n=1", "北京市, \"朝阳\"\n=1"}, {"42", "42"},
+	}
+	for _, cell := range cells {
+		purchase, err := s.Buyer(cell[0]).Buy(t.Context(), s.id, "", shopapi.NewPurchase{AddressID: cell[0]}, 30)
+		require.NoError(t, err)
+		_, err = s.Payments.Pay(t.Context(), purchase.ID, "="+purchase.ID, price)
+		require.NoError(t, err)
+	}
+	s.order("unpaid")
+
+	require.Len(t, s.exported(""), len(cells)+1)
+	paid := s.exported(orderapi.Paid)
+	require.Len(t, paid, len(cells))
+	for i, row := range paid {
+		require.Equal(t, []string{cells[i][1], cells[i][1], "'=" + row["id"], "1999"}, []string{row["buyer"], row["address_id"], row["payment_reference"], row["amount"]})
+		require.NotEmpty(t, row["paid_at"])
+	}
+}
+
+func TestExportThatIsCutShortNeverLooksWhole(t *testing.T) {
+	var rowsBeforeTheCut atomic.Int64
+	dying := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == string(orderapi.Export) {
+			for range rowsBeforeTheCut.Load() {
+				_ = jsonx.Write(w, orderapi.Order{ID: "id"})
+			}
+		}
+		panic(http.ErrAbortHandler)
+	}))
+	t.Cleanup(dying.Close)
+	stack := ownStack(t, rig.Options{Without: []rig.Role{rig.Order}, Settings: map[string]string{"SECKILL_ORDER_URL": dying.URL}})
+	s := newSale(t, stack, 1, shopapi.NewSale{})
+
+	rowsBeforeTheCut.Store(100)
+	_, err := s.Operator.Export(t.Context(), s.id, "")
+	requireProblem(t, err, problem.Unavailable)
+
+	rowsBeforeTheCut.Store(10_000)
+	folder := t.TempDir()
+	require.Contains(t, s.fails(1, "sale", "export", s.id, "-o", filepath.Join(folder, "orders.csv")), "cut short")
+	left, err := os.ReadDir(folder)
+	require.NoError(t, err)
+	require.Empty(t, left)
+}

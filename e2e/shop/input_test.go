@@ -1,0 +1,126 @@
+package shop_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"seckill/internal/jsonx"
+	"seckill/internal/problem"
+	"seckill/seckill-api/shopapi"
+)
+
+func metadataOf(pairs int, value string) map[string]string {
+	metadata := map[string]string{}
+	for n := range pairs {
+		metadata[fmt.Sprintf("%064d", n)] = value
+	}
+	return metadata
+}
+
+func TestBadPurchaseNamesItsFaultAndTakesNothing(t *testing.T) {
+	s := newSale(t, sharedStack(t), 1, shopapi.NewSale{})
+	b, buy, token := newBrowser(t, s.Rig), "POST /v1/sales/"+s.id+"/purchases", s.Token(s.buyer("li"))
+	for body, detail := range map[string]string{
+		`{"quantity":`:                      "body: the JSON is cut short",
+		`quantity=1`:                        "body: not valid JSON",
+		`{} {}`:                             "body: not valid JSON",
+		`[]`:                                "body: must be a JSON object",
+		`{"quantity":"1"}`:                  "quantity: must be a whole number",
+		`{"quantity":1.5}`:                  "quantity: must be a whole number",
+		`{"quantity":99999999999999999999}`: "quantity: must be a whole number",
+		`{"quantity":0}`:                    "quantity: must be from 1",
+		`{"quantity":-1}`:                   "quantity: must be from 1",
+		`{"quantity":1,"quantity":1}`:       "quantity: is given twice",
+		`{"Quantity":1}`:                    "Quantity: unknown field",
+		`{"metadata":{"size":42}}`:          "metadata.size: must be a string",
+		"{\"address_id\":\"\xff\"}":         "address_id: not valid JSON",
+		`{"address_id":"` + strings.Repeat("x", 129) + `"}`:              "address_id: must be",
+		`{"metadata":{"k":"` + strings.Repeat("x", 257) + `"}}`:          "metadata.k: must be",
+		`{"metadata":` + string(jsonx.Marshal(metadataOf(17, ""))) + `}`: "metadata: must have at most 16",
+		`{"metadata":` + strings.Repeat("[", 15000):                      "metadata",
+	} {
+		b.send(token, buy, body, "Idempotency-Key", "k").refuses(problem.Invalid, detail)
+	}
+	for _, wait := range []string{"31", "-1", "NaN", "5s", "1&wait=2"} {
+		b.send(token, buy+"?wait="+wait, "").refuses(problem.Invalid, "wait")
+	}
+	for _, key := range []string{"", strings.Repeat("k", 256), "\xff"} {
+		b.send(token, buy, "", "Idempotency-Key", key).refuses(problem.Invalid, "Idempotency-Key")
+	}
+	large := strings.Repeat(" ", 16<<10+1)
+	b.send(token, buy, large).refuses(problem.TooLarge, "")
+	chunked, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+strings.TrimPrefix(buy, "POST "), io.MultiReader(strings.NewReader(large)))
+	require.NoError(t, err)
+	chunked.Header.Set("Authorization", "Bearer "+token)
+	response, err := http.DefaultClient.Do(chunked)
+	require.NoError(t, err)
+	require.NoError(t, response.Body.Close())
+	require.Equal(t, http.StatusRequestEntityTooLarge, response.StatusCode)
+
+	require.Equal(t, "ordered", b.send(token, buy+"?wait=30", "", "Idempotency-Key", "k").is(http.StatusAccepted).field("status"))
+}
+
+func TestBadOperatorRequestNamesItsFaultAndChangesNothing(t *testing.T) {
+	s := newSale(t, sharedStack(t), 1, shopapi.NewSale{})
+	b, admin, unborn := newBrowser(t, s.Rig), "/v1/admin/sales/"+s.id, newID()
+	create, pay := "PUT /v1/admin/sales/"+unborn, "POST /v1/admin/orders/"+s.order("li")+"/payment"
+	with := func(field string) string { return `{"name":"n","stock":1,"price":1,` + field + `}` }
+	for _, bad := range [][3]string{
+		{create, ``, "name: is required"},
+		{create, `{"name":"n","price":1}`, "stock: is required"},
+		{create, `{"name":"n","stock":1}`, "price: is required"},
+		{create, `{"name":" ","stock":1,"price":1}`, "name: must be"},
+		{create, `{"name":"n","stock":-1,"price":1}`, "stock: must be from 0"},
+		{create, `{"name":"n","stock":1,"price":19.99}`, "price: must be a whole number"},
+		{create, with(`"per_buyer_limit":0`), "per_buyer_limit"},
+		{create, with(`"pay_within_seconds":0`), "pay_within_seconds"},
+		{create, with(`"mode":"xa"`), "mode"},
+		{create, with(`"currency":"¥"`), "currency"},
+		{create, with(`"starts_at":"2030-11-11T20:00:00"`), `starts_at: "2030-11-11T20:00:00" has no time zone`},
+		{create, with(`"starts_at":"0001-01-01T00:00:00Z"`), "starts_at: must be in the years"},
+		{create, with(`"ends_at":"9999-12-31T23:00:00-08:00"`), "ends_at: must be in the years"},
+		{create, with(`"ends_at":"2001-01-01T00:00:00Z"`), "ends_at"},
+		{"PUT /v1/admin/sales/a%7Bb", with(`"sku":""`), "sale: an id is"},
+		{"PATCH " + admin, `{"stock":5}`, "stock: unknown field"},
+		{"PATCH " + admin, `{"ends_at":"2030-11-11"}`, `ends_at: "2030-11-11" has no time zone`},
+		{"POST " + admin + "/restock", `{"units":1}`, "Idempotency-Key: is required"},
+		{"POST " + admin + "/pause", `{"until":1}`, "until: unknown field"},
+		{pay, `{"reference":"r"}`, "amount: is required"},
+		{pay, `{"amount":1999}`, "reference: is required"},
+		{pay, `{"reference":"r","amount":-1}`, "amount: must be from 0"},
+		{"GET " + admin + "/purchases", "", "buyer: is required"},
+		{"GET " + admin + "/orders.csv?status=pending", "", "status"},
+		{"GET /v1/admin/orders?limit=1001", "", "limit"},
+		{"GET /v1/admin/orders?cursor=junk", "", "cursor"},
+		{"GET /v1/admin/orders?buyer=a;b", "", "query"},
+		{"GET /v1/admin/payments?status=paid", "", "status"},
+	} {
+		b.send(s.OperatorToken, bad[0], bad[1]).refuses(problem.Invalid, bad[2])
+	}
+	for _, path := range []string{"/v1/sales/" + unborn, "/v1/sales/%FF", "/v1/admin/sales/" + unborn + "/orders.csv", "/v1/admin/orders/%FF", "/v2"} {
+		b.send(s.OperatorToken, "GET "+path, "").refuses(problem.NotFound, "")
+	}
+	b.send(s.OperatorToken, "DELETE "+admin, "").refuses(problem.MethodNotAllowed, "PATCH")
+	s.awaitUnits(0, 1)
+}
+
+func TestLargestValuesReachTheOrderUnchanged(t *testing.T) {
+	stack, ctx := sharedStack(t), t.Context()
+	id, buyer := newID()+strings.Repeat("-", 54), stack.Buyer(newID()+strings.Repeat("<", 118))
+	_, err := stack.Operator.CreateSale(ctx, id, shopapi.NewSale{
+		Name: strings.Repeat("🫖", 200), Stock: new(int64(1e12)), Price: new(int64(9e9)), PerBuyerLimit: new(int(1e6)), PayWithinSeconds: new(30 * 86400),
+	})
+	require.NoError(t, err)
+	wish := shopapi.NewPurchase{Quantity: new(int(1e6)), AddressID: strings.Repeat("'", 128), Metadata: metadataOf(16, strings.Repeat(`\`, 256))}
+	purchase, err := buyer.Buy(ctx, id, strings.Repeat("k", 255), wish, 30)
+	require.NoError(t, err)
+	order, err := stack.Payments.Pay(ctx, purchase.ID, id+id, 9e15)
+	require.NoError(t, err)
+	require.Equal(t, []any{wish.AddressID, wish.Metadata, int64(9e15)}, []any{order.AddressID, order.Metadata, order.Amount})
+	sale{Rig: stack, t: t, id: id}.awaitUnits(1e12-1e6, 1e12)
+}

@@ -1,0 +1,154 @@
+package shop_test
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"gorm.io/gorm"
+
+	"seckill/internal/batch"
+	"seckill/internal/problem"
+	"seckill/seckill-api/shopapi"
+)
+
+var seed = flag.Uint64("seed", 1, "picks the steps of the property test")
+
+const (
+	firstStock, limit, buyers = 25, 3, 30
+	shoppers, steps           = 8, 60
+)
+
+// story is what the shoppers of a property test have been told.
+type story struct {
+	sale
+	orders *gorm.DB
+
+	mutex     sync.Mutex
+	ordered   []shopapi.Purchase
+	payments  map[string]bool // by reference: whether it was applied
+	restocked int64
+}
+
+func TestRandomConcurrentStepsKeepEveryPromise(t *testing.T) {
+	inBothModes(t, func(t *testing.T, mode batch.Mode) {
+		t.Logf("-seed %d", *seed)
+		s := &story{sale: newSale(t, sharedStack(t), firstStock, shopapi.NewSale{Mode: mode, PerBuyerLimit: new(limit)}), payments: map[string]bool{}}
+		s.orders = database(t, s.OrderDSN)
+		var crowd sync.WaitGroup
+		for shopper := range uint64(shoppers) {
+			crowd.Go(func() {
+				random := rand.New(rand.NewPCG(*seed, shopper))
+				for n := range steps {
+					s.step(random, fmt.Sprint(s.id, "-", shopper, "-", n))
+				}
+			})
+		}
+		crowd.Wait()
+		require.Greater(t, len(s.ordered), firstStock, "returned units should have been sold again")
+		stock := database(t, s.StockDSN)
+		require.EventuallyWithT(t, func(c *assert.CollectT) { s.checkPromises(c, stock) }, patience, 5*poll)
+	})
+}
+
+// step does one thing, and every so often repeats it as a client would after a lost reply.
+func (s *story) step(random *rand.Rand, key string) {
+	ctx, target, pick := s.t.Context(), s.recentOrder(random), random.IntN(100)
+	buyer, quantity, coin := s.as(fmt.Sprint(random.IntN(buyers))), 1+random.IntN(2), random.IntN(4) > 0
+	repeat := func(call func() error) (done bool) {
+		err := call()
+		refusal, _ := errors.AsType[*problem.Error](err)
+		assert.True(s.t, err == nil || refusal != nil && refusal.Status == 409, "%v", err)
+		if err == nil && random.IntN(3) == 0 {
+			assert.NoError(s.t, call(), "a success must be safe to repeat")
+		}
+		return err == nil
+	}
+	switch {
+	case pick < 40 || target.ID == "":
+		var bought shopapi.Purchase
+		if repeat(func() (err error) {
+			bought, err = buyer.Buy(ctx, s.id, key, shopapi.NewPurchase{Quantity: &quantity}, 30)
+			return err
+		}) && bought.Status == shopapi.Ordered {
+			s.note(func() { s.ordered = append(s.ordered, bought) })
+		}
+	case pick < 60:
+		amount := int64(target.Quantity) * price
+		if !coin {
+			amount--
+		}
+		applied := repeat(func() error { _, err := s.Payments.Pay(ctx, target.ID, key, amount); return err })
+		s.note(func() { s.payments[key] = applied })
+	case pick < 70:
+		repeat(func() error { _, err := s.Operator.CancelAny(ctx, target.ID); return err })
+	case pick < 75:
+		assert.NoError(s.t, makeOverdue(s.orders, target.ID))
+	case pick < 90:
+		repeat(func() error { _, err := s.Operator.Refund(ctx, target.ID, coin); return err })
+	default:
+		units := []int64{-2, -1, 3, 5}[random.IntN(4)]
+		if repeat(func() error { _, err := s.Operator.Restock(ctx, s.id, key, units); return err }) {
+			s.note(func() { s.restocked += units })
+		}
+	}
+}
+
+func (s *story) note(change func()) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	change()
+}
+
+func (s *story) recentOrder(random *rand.Rand) (order shopapi.Purchase) {
+	back := random.IntN(12)
+	s.note(func() {
+		if len(s.ordered) > 0 {
+			order = s.ordered[len(s.ordered)-1-back%len(s.ordered)]
+		}
+	})
+	return order
+}
+
+func (s *story) checkPromises(c *assert.CollectT, stock *gorm.DB) {
+	texts := func(db *gorm.DB, query string) (rows []string) {
+		require.NoError(c, db.Raw(query, s.id).Scan(&rows).Error)
+		return rows
+	}
+	number := func(db *gorm.DB, query string) (n int64) {
+		require.NoError(c, db.Raw(query, s.id).Scan(&n).Error)
+		return n
+	}
+	total, available := number(stock, "SELECT total FROM sales WHERE id = ?"), number(stock, "SELECT available FROM sales WHERE id = ?")
+	live := number(stock, "SELECT COALESCE(SUM(quantity), 0) FROM holds WHERE sale_id = ? AND state IN ('frozen', 'held', 'sold')")
+	require.Equal(c, total, available+live, "never oversold")
+	writtenOff := number(s.orders, "SELECT COALESCE(SUM(quantity), 0) FROM orders WHERE sale_id = ? AND write_off")
+	require.Equal(c, firstStock+s.restocked-writtenOff, total, "each restock and write-off counts once")
+	shown, err := s.Operator.Sale(s.t.Context(), s.id)
+	require.NoError(c, err)
+	require.Equal(c, available, shown.Remaining, "never undersold")
+
+	require.Empty(c, texts(s.orders, fmt.Sprint(
+		"SELECT buyer FROM orders WHERE sale_id = ? AND status IN ('unpaid', 'paid') GROUP BY buyer HAVING SUM(quantity) > ", limit)), "never over the limit")
+	require.ElementsMatch(c,
+		texts(s.orders, "SELECT CONCAT_WS(' ', id, quantity, CASE status WHEN 'unpaid' THEN 'held' WHEN 'paid' THEN 'sold' ELSE 'released' END) FROM orders WHERE sale_id = ?"),
+		texts(stock, "SELECT CONCAT_WS(' ', id, quantity, state) FROM holds WHERE sale_id = ? AND state <> 'failed'"), "both or neither")
+
+	var ids, payments []string
+	for _, purchase := range s.ordered {
+		ids = append(ids, purchase.ID)
+	}
+	for reference, applied := range s.payments {
+		payments = append(payments, fmt.Sprint(reference, " ", applied))
+	}
+	require.ElementsMatch(c, ids, texts(s.orders, "SELECT id FROM orders WHERE sale_id = ?"), "an order for each purchase that was told so")
+	require.ElementsMatch(c, payments, texts(s.orders, "SELECT CONCAT(p.reference, IF(p.status = 'refund_due', ' false', ' true')) "+
+		"FROM payments p JOIN orders o ON o.id = p.order_id WHERE o.sale_id = ?"), "money is never dropped")
+	require.Empty(c, texts(s.orders, "SELECT id FROM orders o WHERE sale_id = ? AND "+
+		"(status = 'paid') <> (SELECT COUNT(*) FROM payments p WHERE p.order_id = o.id AND p.status = 'applied')"), "one applied payment for each paid order")
+}
