@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"seckill/e2e/books"
 	"seckill/stack/keep"
 	"seckill/stack/process"
 	"seckill/stack/rig"
@@ -113,13 +114,14 @@ func TestOutsideSentinelFailover(t *testing.T) {
 	master.Kill()
 
 	s.faulty = true
+	stockDB := books.Connect(t, stack.StockDSN)
 	crowds(0, 300)
 	expectReply(t, replica.client, "role:master", "INFO")
 	for _, sale := range sales {
 		// The stale gate may have given units to purchases that then failed; those come back.
 		require.EventuallyWithT(t, func(c *assert.CollectT) {
 			s.crowd(sale, 300, 400)
-			require.Equal(c, []string{"0"}, column(c, stack.StockDSN, "SELECT available FROM sales WHERE id = ?", sale))
+			require.Equal(c, []string{"0"}, stockDB.Column("SELECT available FROM sales WHERE id = ?", sale))
 		}, patience, 10*poll)
 		s.expectOrders(sale, stock)
 	}

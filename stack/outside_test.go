@@ -17,6 +17,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 	"github.com/stretchr/testify/require"
 
+	"seckill/e2e/books"
 	"seckill/orchestrator/dtmapi"
 	"seckill/stack/keep"
 	"seckill/stack/process"
@@ -68,7 +69,7 @@ func TestOutsideUnmodifiedDTM(t *testing.T) {
 		},
 	})
 	sellOut(t, stacktest.Stack(t, rig.Options{Without: []rig.Role{rig.Orchestrator}, Settings: map[string]string{"SECKILL_DTM_URL": dtm.URL}}))
-	require.ElementsMatch(t, []string{"saga", "tcc"}, column(t, store.FormatDSN(), "SELECT DISTINCT trans_type FROM trans_global WHERE status = 'succeed'"))
+	require.ElementsMatch(t, []string{"saga", "tcc"}, books.Connect(t, store.FormatDSN()).Column("SELECT DISTINCT trans_type FROM trans_global WHERE status = 'succeed'"))
 }
 
 func requireLoopbackOnly(t *testing.T) {
@@ -86,7 +87,7 @@ func oracleMySQL(t *testing.T) *servers.MySQL {
 	server, err := servers.StartMySQL(t.Context(), servers.Options{Dir: t.TempDir(), Small: true, MySQLProgram: tool(t, "conda/bin/mysqld")})
 	require.NoError(t, err)
 	t.Cleanup(server.Kill)
-	version := column(t, string(server.Admin), "SELECT VERSION()")[0]
+	version := books.Connect(t, string(server.Admin)).Column("SELECT VERSION()")[0]
 	require.NotContains(t, version, "MariaDB")
 	t.Log("MySQL", version)
 	return server
