@@ -1,0 +1,129 @@
+package chaos
+
+import (
+	"slices"
+	"time"
+
+	"seckill/internal/problem"
+)
+
+const (
+	notFound       = outcome(problem.NotFound)
+	soldOut        = outcome(problem.SoldOut)
+	notEnoughStock = outcome(problem.NotEnoughStock)
+	limitReached   = outcome(problem.LimitReached)
+	keyReused      = outcome(problem.KeyReused)
+	conflict       = outcome(problem.Conflict)
+	refundDue      = outcome(problem.RefundDue)
+)
+
+// refusal tells whether the run's sales can have reason to say this to a purchase.
+func (o outcome) refusal() bool { return o == soldOut || o == notEnoughStock || o == limitReached }
+
+// belief is what a client has been led to expect of its purchase.
+type belief struct {
+	// first is the first 202, latest the last purchase request that got one, and end the first final answer.
+	first, latest, end *answer
+	// lost is set once a 202 has been taken back, unless another has followed.
+	lost bool
+	// unsure is set if a request went unanswered, and so may be admitted at any time.
+	unsure bool
+}
+
+func (c checker) checkPurchase(p *purchase) {
+	var told belief
+	for i := range p.answers {
+		c.hear(p, &told, &p.answers[i])
+	}
+	if p.id != "" {
+		c.checkEnd(p, told)
+		return
+	}
+	if told.unsure {
+		c.unheard[claim{p.sale.id, p.buyer, p.quantity}]++
+		c.report.Unanswered++
+	} else {
+		c.report.Refused++
+	}
+}
+
+// hear checks an answer against those that the client had before it sent the request.
+func (c checker) hear(p *purchase, told *belief, a *answer) {
+	after := func(earlier *answer) bool { return earlier != nil && a.sent.After(earlier.got) }
+	switch {
+	case a.outcome == silence:
+		told.unsure = told.unsure || a.verb == buy
+		return
+	case a.verb == reuseKey:
+		if a.outcome != keyReused {
+			c.accuse(retriesAreSafe, "a key was accepted with another body", p)
+		}
+		return
+	case a.id != "" && a.id != p.id:
+		c.accuse(retriesAreSafe, "one key gave two purchases", p)
+	case told.end != nil && (after(told.end) || a.outcome.final()) && (a.outcome != told.end.outcome || a.reason != told.end.reason):
+		c.accuse(endsOnce, "a final answer changed", p)
+	case a.outcome.admitted():
+	case a.verb == buy && !a.outcome.refusal() || a.verb == poll && a.outcome != notFound:
+		c.accuse(endsOnce, "an answer makes no sense", p)
+	case a.outcome == limitReached && p.newcomer:
+		c.accuse(neverUndersold, "a buyer with no other purchase was refused at the limit", p)
+	case after(told.first) && !told.lost:
+		told.lost = true
+		if !c.wiped(p, told, a.got) {
+			c.accuse(endsOnce, "a 202 was taken back, and no wipe found it in the queue", p)
+		}
+	}
+	if !a.outcome.admitted() {
+		return
+	}
+	if told.first == nil {
+		told.first = a
+	}
+	if a.verb == buy {
+		told.latest, told.lost = a, false
+	}
+	if told.end == nil && a.outcome.final() {
+		told.end = a
+	}
+}
+
+// wiped is the one exception: a wipe found the purchase in the queue, after its latest 202 was asked for and before by.
+func (c checker) wiped(p *purchase, told *belief, by time.Time) bool {
+	return slices.ContainsFunc(c.wipes[p.id], func(wipe span) bool { return wipe.to.After(told.latest.sent) && wipe.from.Before(by) })
+}
+
+// checkEnd compares what a client was told with how its purchase ended in the databases.
+func (c checker) checkEnd(p *purchase, told belief) {
+	if other := c.admitted[p.id]; other != nil {
+		c.report.violate(retriesAreSafe, "two purchases have one id", "%s\n%s", other, p)
+	}
+	c.admitted[p.id] = p
+	c.report.Admitted++
+	hold, end := c.holds[p.id], answer{outcome: ordered}
+	switch {
+	case hold != nil && hold.state == "failed":
+		end = answer{outcome: failed, reason: hold.reason}
+		c.report.Failed[hold.reason]++
+	case c.orders[p.id] == nil:
+		end.outcome = notFound
+		c.report.Lost++
+	}
+	switch {
+	case told.end != nil && (told.end.outcome != end.outcome || told.end.reason != end.reason):
+		c.accuse(endsOnce, "a final answer is not what the databases hold", p)
+	case end.outcome == notFound && !told.lost && !c.wiped(p, &told, time.Now()):
+		c.accuse(endsOnce, "a 202 was lost, and no wipe found it in the queue", p)
+	case end.outcome != notFound && told.lost && !told.unsure:
+		c.accuse(endsOnce, "a purchase that read as lost came back by itself", p)
+	case hold != nil && hold.claim != claim{p.sale.id, p.buyer, p.quantity}:
+		c.accuse(endsOnce, "a purchase is not what its buyer asked for", p)
+	case end.outcome == failed && !mayFail(p, outcome(end.reason)):
+		c.accuse(endsOnce, "a purchase failed without cause", p)
+	}
+}
+
+// mayFail allows a failure only where the run has given the gate cause to be wrong.
+func mayFail(p *purchase, reason outcome) bool {
+	return p.sale.scarce && reason.refusal() && (reason != limitReached || !p.newcomer)
+}

@@ -1,0 +1,148 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+)
+
+const (
+	helpers = 64
+	// So many purchases are read once more at the end, from each of two groups.
+	rereads      = 1500
+	returnTrials = 6
+)
+
+// judge lets the system come to rest, tries it out once more, and compares the record with the databases.
+func (r *run) judge(ctx context.Context) error {
+	if r.drain(ctx) {
+		calls, stop := context.WithTimeout(ctx, 3*patience)
+		defer stop()
+		if err := r.buyOut(calls); err != nil {
+			return err
+		}
+		r.drain(ctx)
+		r.reread(calls)
+	}
+	if err := r.checkBounds(ctx, allSales); err != nil {
+		return err
+	}
+	stored, err := readBooks(ctx, r.stock, r.orders)
+	if err != nil {
+		return err
+	}
+	check(&r.crowd.record, r.wipes, stored, r.report)
+	return nil
+}
+
+// inParallel runs work on several clients at once.
+func (c *crowd) inParallel(work func(*client)) {
+	var running sync.WaitGroup
+	for range helpers {
+		member := c.newClient()
+		running.Go(func() { work(member) })
+	}
+	running.Wait()
+}
+
+// buyOut buys every unit that the stock database calls available. The gate must offer them all.
+func (r *run) buyOut(ctx context.Context) error {
+	for _, s := range allSales {
+		var left int
+		if err := r.stock.WithContext(ctx).Raw("SELECT available FROM sales WHERE id = ?", s.id).Scan(&left).Error; err != nil {
+			return err
+		}
+		var last *purchase
+		var mu sync.Mutex
+		err := eventually(ctx, 10*lookEvery, func() error {
+			r.crowd.inParallel(func(c *client) {
+				c.buyAll(ctx, s, func(p *purchase) {
+					mu.Lock()
+					defer mu.Unlock()
+					left, last = left-p.quantity, p
+					r.report.BoughtOut += p.quantity
+				})
+			})
+			if left > 0 {
+				return fmt.Errorf("%d units of %s are available, and its gate says sold out", left, s.id)
+			}
+			return nil
+		})
+		if err != nil {
+			r.report.violate(neverUndersold, "units cannot be bought", "after %s: %v", patience, err)
+		} else if s == busySales[0] && last != nil {
+			r.timeReturns(ctx, last)
+		}
+	}
+	return nil
+}
+
+// buyAll buys until it is refused a single unit.
+func (c *client) buyAll(ctx context.Context, s *sale, bought func(*purchase)) {
+	for quantity := s.limit; quantity > 0; {
+		p := c.wish(s)
+		p.quantity = quantity
+		if c.follow(ctx, p, c.insist(ctx, p, buy, pollSeconds)) == ordered {
+			bought(p)
+		} else {
+			quantity--
+		}
+	}
+}
+
+// timeReturns cancels an order of a sold-out sale through one API instance, and buys its unit through the other.
+func (r *run) timeReturns(ctx context.Context, p *purchase) {
+	for range returnTrials {
+		seller := r.crowd.newClient()
+		buyer := seller.twin()
+		try := func() (*purchase, outcome) {
+			next := buyer.wish(p.sale)
+			next.key = "" // only such a request meets the instance's memory of "sold out"
+			return next, buyer.insist(ctx, next, buy, 0)
+		}
+		try()
+		seller.change(ctx, p, seller.plan(p, cancel, 0))
+		cancelled := time.Now()
+		err := eventually(ctx, lookEvery/5, func() error {
+			next, result := try()
+			if !result.admitted() {
+				return fmt.Errorf("%s\n%s", result, p)
+			}
+			r.report.LongestReturn = max(r.report.LongestReturn, time.Since(cancelled))
+			p = next
+			return nil
+		})
+		if err != nil {
+			r.report.violate(neverUndersold, "a cancelled unit does not come back", "after %s: %v", patience, err)
+		}
+		if err != nil || buyer.follow(ctx, p, queued) != ordered {
+			return
+		}
+	}
+}
+
+// reread asks again about purchases whose answer has had the most reason to change:
+// those that a wipe caught, and those that ended before later faults.
+func (r *run) reread(ctx context.Context) {
+	var caught, followed []*purchase
+	for _, p := range r.crowd.purchases {
+		if len(r.wipes[p.id]) > 0 {
+			caught = append(caught, p)
+		} else if p.id != "" && len(p.answers)+len(p.writes) > 1 {
+			followed = append(followed, p)
+		}
+	}
+	sample := make(chan *purchase, 2*rereads)
+	for _, group := range [][]*purchase{caught, followed} {
+		for i := range min(len(group), rereads) {
+			sample <- group[i*len(group)/min(len(group), rereads)]
+		}
+	}
+	close(sample)
+	r.crowd.inParallel(func(c *client) {
+		for p := range sample {
+			c.insist(ctx, p, poll, 0)
+		}
+	})
+}

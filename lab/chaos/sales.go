@@ -1,0 +1,68 @@
+package chaos
+
+import (
+	"context"
+	"fmt"
+	"hash/crc32"
+	"slices"
+
+	"seckill/internal/batch"
+	"seckill/seckill-api/shopapi"
+)
+
+const (
+	shards = 16
+	price  = 1500
+	// An order with the short window expires during the run, and one with the long window never does.
+	shortWindow, longWindow = 3, 7 * 24 * 60 * 60
+	firstStock              = 60
+)
+
+// sale is one of the run's sales. A busy one is kept in stock and its gate is left alone, so none of its
+// purchases may fail. A scarce one is sold out most of the time, and its gate is tampered with.
+type sale struct {
+	id            string
+	mode          batch.Mode
+	limit, window int
+	scarce        bool
+}
+
+// Sales on one shard share batches: both modes in one, and good purchases beside bad ones.
+var (
+	busySales = []*sale{
+		{id: onShard(0, "busy-saga"), mode: batch.Saga, limit: 1, window: longWindow},
+		{id: onShard(1, "busy-tcc"), mode: batch.TCC, limit: 2, window: longWindow},
+		{id: onShard(2, "mixed-saga"), mode: batch.Saga, limit: 4, window: longWindow},
+		{id: onShard(2, "mixed-tcc"), mode: batch.TCC, limit: 1, window: longWindow},
+	}
+	scarceSales = []*sale{
+		{id: onShard(0, "scarce-saga"), mode: batch.Saga, limit: 3, window: shortWindow, scarce: true},
+		{id: onShard(1, "scarce-tcc"), mode: batch.TCC, limit: 1, window: shortWindow, scarce: true},
+		{id: onShard(2, "slow-saga"), mode: batch.Saga, limit: 1, window: longWindow, scarce: true},
+		{id: onShard(3, "lone-tcc"), mode: batch.TCC, limit: 3, window: shortWindow, scarce: true},
+	}
+	allSales = slices.Concat(busySales, scarceSales)
+)
+
+func shardOf(id string) int { return int(crc32.ChecksumIEEE([]byte(id)) % shards) }
+
+// onShard numbers name so that it falls on the shard.
+func onShard(shard int, name string) string {
+	for n := 1; ; n++ {
+		if id := fmt.Sprint(name, "-", n); shardOf(id) == shard {
+			return id
+		}
+	}
+}
+
+func (c *crowd) openSales(ctx context.Context) error {
+	for _, s := range allSales {
+		_, err := c.stack.Operator.CreateSale(ctx, s.id, shopapi.NewSale{
+			Name: s.id, Stock: new(int64(firstStock)), Price: new(int64(price)), PerBuyerLimit: &s.limit, PayWithinSeconds: &s.window, Mode: s.mode,
+		})
+		if err != nil {
+			return fmt.Errorf("create sale %s: %w", s.id, err)
+		}
+	}
+	return nil
+}

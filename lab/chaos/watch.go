@@ -1,0 +1,127 @@
+package chaos
+
+import (
+	"context"
+	_ "embed"
+	"errors"
+	"fmt"
+	"time"
+
+	"gorm.io/gorm"
+
+	"seckill/internal/loop"
+)
+
+const (
+	watchEvery = 500 * time.Millisecond
+	lookEvery  = 50 * time.Millisecond
+)
+
+var (
+	//go:embed sql/unbalanced.sql
+	unbalancedSQL string
+	//go:embed sql/over_limit.sql
+	overLimitSQL string
+)
+
+// watch checks the first two promises while the faults go on, because an expiry would soon hide a breach.
+func (r *run) watch(ctx context.Context) {
+	for loop.Sleep(ctx, watchEvery) == nil {
+		_ = r.checkBounds(ctx, scarceSales) // the databases are down now and then
+	}
+}
+
+func (r *run) checkBounds(ctx context.Context, sales []*sale) (err error) {
+	for _, s := range sales {
+		check := func(db *gorm.DB, query string, broken promise, kind string) {
+			var breaches []string
+			err = errors.Join(err, db.WithContext(ctx).Raw(query, map[string]any{"sale": s.id, "limit": s.limit}).Scan(&breaches).Error)
+			for _, breach := range breaches {
+				r.report.violate(broken, kind, "%s at %s: %s", s.id, time.Now().Format(clock), breach)
+			}
+		}
+		check(r.stock, unbalancedSQL, neverOversold, "the stock is below zero or does not add up")
+		check(r.orders, overLimitSQL, neverOverLimit, "a buyer's live orders pass the limit")
+	}
+	return err
+}
+
+// eventually returns nil as soon as check does, and otherwise its last complaint.
+func eventually(ctx context.Context, every time.Duration, check func() error) error {
+	for deadline := time.Now().Add(patience); ; {
+		err := check()
+		if err == nil || time.Now().After(deadline) || loop.Sleep(ctx, every) != nil {
+			return err
+		}
+	}
+}
+
+// awaitOrders reports whether every busy sale gets a new order that its buyer can see.
+func (r *run) awaitOrders(ctx context.Context, after round) bool {
+	before, moved := map[*sale]int64{}, map[*sale]bool{}
+	err := eventually(ctx, lookEvery, func() (still error) {
+		for _, s := range busySales {
+			if moved[s] {
+				continue
+			}
+			var latest int64
+			err := r.orders.WithContext(ctx).Raw("SELECT COALESCE(MAX(seq), 0) FROM orders WHERE sale_id = ? AND status = 'unpaid'", s.id).Scan(&latest).Error
+			if err != nil {
+				return err
+			}
+			if _, known := before[s]; !known {
+				before[s] = latest
+			}
+			if moved[s] = latest > before[s]; !moved[s] {
+				still = fmt.Errorf("%s has had no new order", s.id)
+			}
+		}
+		return still
+	})
+	if err != nil {
+		r.report.violate(recovery, "a sale stands still", "%s after %s: %v", patience, after, err)
+	}
+	return err == nil
+}
+
+// drain waits until the system has nothing left to do. Work passes from one store to another, so it looks twice.
+func (r *run) drain(ctx context.Context) bool {
+	idle := func() error { return r.idle(ctx) }
+	err := eventually(ctx, 4*lookEvery, func() error {
+		if err := idle(); err != nil {
+			return err
+		}
+		return idle()
+	})
+	if err != nil {
+		r.report.violate(recovery, "the work does not drain", "after %s: %v", patience, err)
+	}
+	return err == nil
+}
+
+func (r *run) idle(ctx context.Context) error {
+	if late := r.network.Pending(); late > 0 {
+		return fmt.Errorf("%d late calls are on their way", late)
+	}
+	for _, s := range allSales {
+		if stats, err := r.Operator.Stats(ctx, s.id); err != nil || stats.Queued > 0 {
+			return errors.Join(err, fmt.Errorf("%s has %d purchases queued", s.id, stats.Queued))
+		}
+	}
+	for _, work := range []struct {
+		db          *gorm.DB
+		name, query string
+	}{
+		{r.dtm, "transactions that have not ended", "SELECT gid FROM trans_global WHERE status IN ('prepared', 'submitted', 'aborting')"},
+		{r.orders, "orders that are pending", "SELECT id FROM orders WHERE status = 'pending'"},
+		{r.orders, "orders that have yet to expire", "SELECT id FROM orders WHERE owed = 0 AND status = 'unpaid' AND pay_by < NOW() + INTERVAL 1 HOUR"},
+		{r.orders, "orders that the stock has not heard of", "SELECT id FROM orders WHERE owed = 1"},
+		{r.stock, "sales that their gates have not heard of", "SELECT id FROM sales WHERE owed = 1"},
+	} {
+		var ids []string
+		if err := work.db.WithContext(ctx).Raw(work.query + " LIMIT 3").Scan(&ids).Error; err != nil || len(ids) > 0 {
+			return errors.Join(err, fmt.Errorf("there are %s: %v", work.name, ids))
+		}
+	}
+	return nil
+}
