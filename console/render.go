@@ -66,7 +66,6 @@ func (s *Service) serve(timeout time.Duration, handle handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		ctx, cancel := context.WithTimeout(r.Context(), timeout)
 		defer cancel()
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(timeout + pageTimeout)) // a server without deadlines needs none
 		r = r.WithContext(ctx)
 		err := r.ParseForm()
 		if err != nil {

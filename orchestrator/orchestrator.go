@@ -15,6 +15,7 @@ import (
 	"github.com/gin-gonic/gin"
 
 	_ "seckill/internal/dtmlog" // DTM's own logger prints headers and payloads
+	"seckill/internal/loop"
 	"seckill/internal/rpc"
 	"seckill/internal/secret"
 	"seckill/internal/sqldb"
@@ -84,10 +85,10 @@ func (s *Service) Handler() http.Handler {
 func (s *Service) Run(ctx context.Context) error {
 	var work sync.WaitGroup
 	work.Go(func() { s.store.recoverDue(ctx) })
-	work.Go(func() { every(ctx, topicsInterval, "read the topics", s.store.loadTopics) })
+	work.Go(func() { loop.Every(ctx, "refresh of DTM's topics", topicsInterval, nil, s.store.loadTopics) })
 	if s.config.Retention > 0 {
 		work.Go(func() {
-			every(ctx, min(purgeInterval, s.config.Retention), "delete old transactions", func(ctx context.Context) error {
+			loop.Every(ctx, "purge of old transactions", min(purgeInterval, s.config.Retention), nil, func(ctx context.Context) error {
 				return s.store.purge(ctx, time.Now().Add(-s.config.Retention))
 			})
 		})

@@ -8,6 +8,8 @@ import (
 	"github.com/dtm-labs/dtm/dtmsvr"
 	"github.com/dtm-labs/dtm/dtmsvr/storage"
 	"golang.org/x/sync/errgroup"
+
+	"seckill/internal/loop"
 )
 
 const (
@@ -25,11 +27,12 @@ const (
 func (s *store) recoverDue(ctx context.Context) {
 	var workers errgroup.Group
 	workers.SetLimit(maxRecoveries)
-	every(ctx, pollInterval, "look for transactions to recover", func(ctx context.Context) error {
+	loop.Every(ctx, "recovery of transactions", pollInterval, nil, func(ctx context.Context) error {
 		ids, err := s.due(ctx, maxRecoveries)
 		for range ids {
 			workers.TryGo(func() error {
-				for ctx.Err() == nil && dtmsvr.CronTransOnce() != "" { //nolint:revive // the call is the work
+				for ctx.Err() == nil && dtmsvr.CronTransOnce() != "" {
+					continue
 				}
 				return nil
 			})

@@ -75,7 +75,8 @@ func Show(ctx context.Context, dtm dtmapi.Client, shop shopapi.Client, gid strin
 	for i := range report.Steps {
 		report.Steps[i].Payload = "" // the purchases say it better
 	}
-	return report, report.findRelatives(ctx, dtm)
+	err = report.findRelatives(ctx, dtm)
+	return report, err
 }
 
 func query(ctx context.Context, dtm dtmapi.Client, gid string) (detail dtmapi.Detail, err error) {
@@ -99,20 +100,24 @@ func batchOf(detail dtmapi.Detail) (purchases batch.Batch) {
 // The settler names a child by adding one of these to its parent's gid.
 var childSuffixes = []string{".a", ".b", ".r"}
 
+// findRelatives asks DTM about each name, because not every part of a batch becomes a transaction.
 func (r *Report) findRelatives(ctx context.Context, dtm dtmapi.Client) error {
 	for _, suffix := range childSuffixes {
-		if parent, found := strings.CutSuffix(r.GID, suffix); found {
-			r.Parent = parent
+		if name, isChild := strings.CutSuffix(r.GID, suffix); isChild {
+			parent, err := dtm.Find(ctx, name)
+			if err != nil {
+				return err
+			}
+			r.Parent = parent.GID
 		}
-		if r.Status != dtmapi.Failed {
-			continue
-		}
-		child, err := dtm.Find(ctx, r.GID+suffix)
-		if err != nil {
-			return err
-		}
-		if child.Status != dtmapi.Unknown {
-			r.Children = append(r.Children, child.GID)
+		if r.Status == dtmapi.Failed {
+			child, err := dtm.Find(ctx, r.GID+suffix)
+			if err != nil {
+				return err
+			}
+			if child.GID != "" {
+				r.Children = append(r.Children, child.GID)
+			}
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"seckill/internal/jsonx"
 	"seckill/orchestrator/dtmapi"
 	"seckill/seckill-api/shopapi"
+	"seckill/seckill-api/shopcli"
 )
 
 // Terminal runs the commands. Results go to Out, as tables or as JSON; questions go to Prompt.
@@ -89,7 +90,7 @@ func (t Terminal) Stop(ctx context.Context, gid string, confirmed bool) error {
 	}
 	text := "Stopped.\n"
 	for _, sale := range report.Sales() {
-		text += fmt.Sprintf("Once the services answer, run: seckill audit %q --repair\n", sale)
+		text += fmt.Sprintf("Once the services answer, run: seckill audit %s --repair\n", strings.TrimSpace(shopcli.Table([]any{sale})))
 	}
 	return t.print(map[string]any{"stopped": gid, "sales_to_repair": report.Sales()}, text)
 }
