@@ -14,6 +14,8 @@ type Config struct {
 	RedisURL string
 	// RedisPrefix starts every key, so that several systems can share one Redis.
 	RedisPrefix string
+	// RabbitMQURL, if set, sends batches through that broker between sealing and settling.
+	RabbitMQURL string
 
 	// Stock and Orders are also the addresses at which DTM calls the branches.
 	Stock        rpc.Client

@@ -22,6 +22,7 @@ import (
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/internal/keeper"
 	"seckill/seckill-api/internal/ledger"
+	"seckill/seckill-api/internal/rabbit"
 	"seckill/seckill-api/internal/relay"
 	"seckill/seckill-api/internal/retention"
 	"seckill/seckill-api/internal/settle"
@@ -78,6 +79,11 @@ func Open(_ context.Context, config Config) (*Service, error) {
 	gates.Admitted, settler.Suspect, relays.Returned = settler.Wake, keepers.Suspect, front.Returned
 
 	s := &Service{redis: client, buyers: buyers, gate: gates, workers: []func(context.Context){gates.Run, settler.Run, relays.Run, keepers.Run, purger.Run}}
+	if config.RabbitMQURL != "" {
+		broker := rabbit.New(rabbit.Config{URL: config.RabbitMQURL, Prefix: config.RedisPrefix, Redeem: settler.Redeem})
+		settler.SendThrough(broker.Publish)
+		s.workers = append(s.workers, broker.Run)
+	}
 	s.handler, err = web.New(web.Config{
 		Desk: front, Stock: config.Stock, Orders: config.Orders, Audit: auditor.Audit, Repair: auditor.Repair,
 		Buyers: buyers, OperatorToken: config.OperatorToken, PaymentToken: config.PaymentToken,

@@ -33,6 +33,7 @@ func open(ctx context.Context, name settings.Role, s *settings.Settings) (servic
 		return seckillapi.Open(ctx, seckillapi.Config{
 			RedisURL:      s.RedisURL,
 			RedisPrefix:   s.RedisPrefix,
+			RabbitMQURL:   s.RabbitMQURL,
 			Stock:         rpc.Client{URL: s.StockURL, Token: s.StockToken},
 			Orders:        rpc.Client{URL: s.OrderURL, Token: s.OrderToken},
 			DTM:           dtm,

@@ -23,7 +23,7 @@ const (
 // noAnswer marks a failure that may pass: the server could still be starting.
 type noAnswer struct{ error }
 
-// Servers checks the databases and the Redis that the running roles use.
+// Servers checks the databases, the Redis and the broker that the running roles use.
 func Servers(ctx context.Context, s *settings.Settings) error {
 	deadline := time.Now().Add(s.ConnectWait)
 	var problems []error
@@ -45,6 +45,10 @@ func Servers(ctx context.Context, s *settings.Settings) error {
 			continue
 		}
 		problems = append(problems, settings.Problem(variable.Name, patiently(ctx, deadline, variable.Name, check)))
+	}
+	if s.RabbitMQURL != "" && s.Runs(settings.API) {
+		const name = "SECKILL_RABBITMQ_URL"
+		problems = append(problems, settings.Problem(name, patiently(ctx, deadline, name, func() error { return checkRabbitMQ(s.RabbitMQURL) })))
 	}
 	return errors.Join(problems...)
 }

@@ -86,6 +86,7 @@ type Sales struct {
 	Burst       int               `env:"SECKILL_BURST" roles:"api" default:"60" help:"Requests that one buyer may send at once."`
 	Retention   time.Duration     `env:"SECKILL_RETENTION" roles:"api,orchestrator" default:"168h" help:"How long finished transactions, barrier rows and ended sales' gates are kept."`
 	RedisPrefix string            `env:"SECKILL_REDIS_PREFIX" roles:"api" default:"seckill" help:"Start of every Redis key."`
+	RabbitMQURL string            `name:"rabbitmq-url" env:"SECKILL_RABBITMQ_URL" roles:"api" placeholder:"URL" help:"Send batches through RabbitMQ, as amqp://user:password@host:5672/."`
 	Branch      map[string]string `env:"SECKILL_BRANCH" roles:"api" placeholder:"KEY=URL" help:"A further branch, for purchases whose metadata has KEY. May be repeated."`
 	JWKSURL     string            `name:"jwks-url" env:"SECKILL_JWKS_URL" roles:"api" placeholder:"URL" help:"Keys of the shop's identity provider."`
 	JWTIssuer   string            `env:"SECKILL_JWT_ISSUER" roles:"api" help:"Issuer that the provider's tokens must name."`
