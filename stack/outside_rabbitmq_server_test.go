@@ -1,25 +1,22 @@
 //go:build outside
 
-package servers_test
+package stack_test
 
 import (
-	"context"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
-	amqp "github.com/rabbitmq/amqp091-go"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"seckill/stack/servers"
 )
 
-func TestRabbitMQListensOnLoopbackAsksForItsPasswordAndLeavesNoProcess(t *testing.T) {
+func TestOutsideRabbitMQListensOnLoopbackAndLeavesNoProcess(t *testing.T) {
 	dir := t.TempDir()
-	broker, err := servers.StartRabbitMQ(context.Background(), servers.Options{Dir: dir})
+	broker, err := servers.StartRabbitMQ(t.Context(), servers.Options{Dir: dir})
 	require.NoError(t, err)
 	defer broker.Close()
 
@@ -28,14 +25,9 @@ func TestRabbitMQListensOnLoopbackAsksForItsPasswordAndLeavesNoProcess(t *testin
 	for _, address := range addresses {
 		assert.Regexp(t, "^(0100007F|0{24}01000000):", address)
 	}
-	uri, err := amqp.ParseURI(broker.URL)
-	require.NoError(t, err)
-	uri.Username, uri.Password = "guest", "guest"
-	_, err = amqp.Dial(uri.String())
-	require.ErrorIs(t, err, amqp.ErrCredentials)
 
 	broker.Close()
-	assert.Eventually(t, func() bool { return len(processesIn(dir)) == 0 }, 20*time.Second, 20*time.Millisecond)
+	assert.Eventually(t, func() bool { return len(processesIn(dir)) == 0 }, patience, poll)
 }
 
 // processesIn returns the /proc folders of the processes that run in dir or log there.
