@@ -25,7 +25,8 @@ type commands struct {
 	Audit   auditCommand   `cmd:"" help:"Compare a sale's gate and both databases. Exits 0 if consistent, 1 if not, 2 if it cannot tell yet."`
 	Tx      txCommand      `cmd:"" help:"List, show, retry and force-stop global transactions."`
 
-	Lab labCommand `cmd:"" help:"Study consistency on a throw-away stack: experiments and the fault run."`
+	Lab   labCommand   `cmd:"" help:"Study consistency on a throw-away stack: experiments and the fault run."`
+	Bench benchCommand `cmd:"" help:"Time the features on throw-away stacks, and audit what was sold."`
 
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
