@@ -55,5 +55,3 @@ func (s *shop) timeCommand(ctx context.Context, line string) error {
 	s.bench.row("seckill "+line, "%s", short(time.Since(began)/commandRuns))
 	return nil
 }
-
-func (s *shop) timeConsole(ctx context.Context) error { return nil }

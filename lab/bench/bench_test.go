@@ -1,0 +1,32 @@
+package bench_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"seckill/lab/bench"
+	"seckill/stack/rig"
+	"seckill/stack/servers"
+	"seckill/stack/stacktest"
+)
+
+func TestMain(m *testing.M) { stacktest.Main(m) }
+
+// The figures are not judged. Each section fails by itself on a wrong reply, a missing order or an unclean audit.
+func TestBenchmarksRunAndAuditWhatTheySell(t *testing.T) {
+	var out strings.Builder
+	redisURL, _ := stacktest.Redis(t)
+	shared := rig.Options{Binary: stacktest.Binary(t), Servers: &servers.Addresses{MySQL: stacktest.Admin(t), RedisURL: redisURL}}
+	options := bench.Options{Duration: 200 * time.Millisecond, Scale: 0.002, Rig: shared}
+	require.NoError(t, bench.Run(t.Context(), []string{"orders", "sales", "life", "tools"}, options, &out), out.String())
+	for _, row := range []string{`saga +[1-9][\d,]* orders/s \([1-9][\d,]* orders, 0 refused\)`, `tcc, batched over --batch 1 +\d`, `200 orders expire together +back on sale in`, `/transactions/GID +\d`} {
+		require.Regexp(t, row, out.String())
+	}
+}
+
+func TestAnUnknownBenchmarkIsNamed(t *testing.T) {
+	require.ErrorContains(t, bench.Run(t.Context(), []string{"order"}, bench.Options{}, &strings.Builder{}), `no benchmark "order": choose from all, orders`)
+}
