@@ -14,7 +14,6 @@ import (
 	_ "github.com/golang-jwt/jwt/v5"
 	_ "github.com/google/renameio/v2"
 	_ "github.com/labstack/echo/v4/middleware"
-	_ "github.com/maypok86/otter/v2"
 	_ "github.com/prometheus/client_golang/prometheus/promauto"
 	_ "github.com/rabbitmq/amqp091-go"
 	_ "github.com/redis/go-redis/v9"

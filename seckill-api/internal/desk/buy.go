@@ -36,18 +36,16 @@ type Request struct {
 // Buy admits a purchase, or finds the one that its key made, and waits up to wait for it to end.
 func (d *Desk) Buy(ctx context.Context, request Request, wait time.Duration) (shopapi.Purchase, error) {
 	// With a key, the request may be a winner's replay, and only the gate can tell.
-	if request.Key == "" {
-		if _, soldOut := d.soldOut.GetIfPresent(request.Sale); soldOut {
-			count(gate.Record{}, gate.ErrSoldOut)
-			return shopapi.Purchase{}, gate.ErrSoldOut
-		}
+	if request.Key == "" && d.soldOut.Of(request.Sale) != nil {
+		count(gate.Record{}, gate.ErrSoldOut)
+		return shopapi.Purchase{}, gate.ErrSoldOut
 	}
 	purchase, watch := request.purchase(), d.gate.Watch(request.Sale)
 	record, err := d.gate.Admit(ctx, request.Sale, purchase)
 	count(record, err)
 	if err != nil {
 		if request.Key == "" && errors.Is(err, gate.ErrSoldOut) {
-			d.soldOut.SetIfAbsent(request.Sale, struct{}{})
+			d.soldOut.Remember(request.Sale, err)
 		}
 		return shopapi.Purchase{}, err
 	}

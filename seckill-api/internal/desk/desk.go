@@ -5,11 +5,11 @@ import (
 	"context"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"golang.org/x/sync/singleflight"
 
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/internal/ledger"
+	"seckill/seckill-api/internal/recall"
 	"seckill/seckill-api/internal/relay"
 )
 
@@ -25,7 +25,7 @@ type Desk struct {
 	ledger ledger.Ledger
 	relay  *relay.Relay
 	// soldOut spares Redis the crowd of losers.
-	soldOut *otter.Cache[string, struct{}]
+	soldOut recall.Refusals
 	waiters chan struct{}
 	listing singleflight.Group
 }
@@ -34,7 +34,7 @@ type Desk struct {
 func New(g *gate.Gate, books ledger.Ledger, r *relay.Relay) *Desk {
 	return &Desk{
 		gate: g, ledger: books, relay: r, waiters: make(chan struct{}, maxWaiters),
-		soldOut: otter.Must(&otter.Options[string, struct{}]{ExpiryCalculator: otter.ExpiryWriting[string, struct{}](soldOutMemory)}),
+		soldOut: recall.Refusals{Life: soldOutMemory},
 	}
 }
 
@@ -45,4 +45,4 @@ func (d *Desk) Ready(ctx context.Context) error { return d.gate.Ping(ctx) }
 func (d *Desk) OrderChanged() { d.relay.Wake() }
 
 // Returned forgets that a sale was sold out.
-func (d *Desk) Returned(sale string) { d.soldOut.Invalidate(sale) }
+func (d *Desk) Returned(sale string) { d.soldOut.Forget(sale) }

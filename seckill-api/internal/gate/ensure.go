@@ -36,7 +36,7 @@ func (g *Gate) whenBuilt(ctx context.Context, sale string, try func() error) err
 		if err := try(); !errors.Is(err, errNoGate) {
 			return err
 		}
-		if why, known := g.gateless.GetIfPresent(sale); known {
+		if why := g.gateless.Of(sale); why != nil {
 			return why
 		}
 		if builds == maxBuilds {
@@ -71,7 +71,7 @@ func (g *Gate) build(ctx context.Context, id string) error {
 		err = ErrRetired
 	}
 	if problem.Is(err, problem.NotFound) || errors.Is(err, ErrRetired) {
-		g.gateless.Set(id, err)
+		g.gateless.Remember(id, err)
 	}
 	for err == nil {
 		if err = g.rebuild(ctx, id, false); !errors.Is(err, ErrBusy) {

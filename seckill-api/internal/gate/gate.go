@@ -11,11 +11,11 @@ import (
 	"sync"
 	"time"
 
-	"github.com/maypok86/otter/v2"
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/singleflight"
 
 	"seckill/internal/rpc"
+	"seckill/seckill-api/internal/recall"
 )
 
 // Shards is the number of queues. A shard's keys share a hash tag, so one script can admit, and one
@@ -46,7 +46,7 @@ type Gate struct {
 	shards   [Shards]shard
 	building singleflight.Group
 	// gateless remembers briefly why a sale has no gate, so that unknown ids cannot flood MySQL.
-	gateless *otter.Cache[string, error]
+	gateless recall.Refusals
 	lookups  chan struct{}
 	// Admitted is called when a shard's queue has grown. Set it before Run.
 	Admitted func(Shard)
@@ -61,7 +61,7 @@ type shard struct {
 // New returns a gate. Call Admit only while Run runs.
 func New(config Config) *Gate {
 	g := &Gate{config: config, redis: config.Redis, lookups: make(chan struct{}, maxLookups), Admitted: func(Shard) {}}
-	g.gateless = otter.Must(&otter.Options[string, error]{MaximumSize: 10_000, ExpiryCalculator: otter.ExpiryWriting[string, error](time.Second)})
+	g.gateless.Life = time.Second
 	for i := range g.shards {
 		s := &g.shards[i]
 		s.prefix = config.Prefix + ":{" + strconv.Itoa(i) + "}:"

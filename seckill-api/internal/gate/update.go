@@ -43,7 +43,7 @@ func (g *Gate) Update(ctx context.Context, sale stockapi.Sale, returned []stocka
 	if err == nil && !done {
 		return ErrRebuilding
 	}
-	g.gateless.Invalidate(sale.ID)
+	g.gateless.Forget(sale.ID)
 	return err
 }
 
