@@ -19,7 +19,7 @@ demo: servers build
 	bin/seckill demo
 
 test:
-	@scripts/install-missing $(SERVERS) $(BROKER) $(BROWSER)
+	@scripts/install-missing $(SERVERS) $(BROKER) $(BROWSER) curl=curl
 	go run ./stack/stacktest/share go test -timeout 20m ./...
 
 # The same sale on other servers, the compose file's settings, and the packages. An unmodified DTM listens

@@ -107,8 +107,12 @@ func (p mysqlProgram) install(ctx context.Context, home home) error {
 	if _, err := os.Stat(home.file("data")); err == nil {
 		return nil
 	}
-	fresh := "install-" + keep.NewSecret()[:8]
-	defer os.RemoveAll(home.file(fresh))
+	// The installer of a run that was killed may still be writing, so each attempt has a folder of its own.
+	fresh := filepath.Join("install", keep.NewSecret()[:8])
+	if err := os.MkdirAll(home.file(fresh), 0o700); err != nil {
+		return err
+	}
+	defer os.RemoveAll(home.file("install"))
 	installer := &process.Process{Name: "the MySQL installer", Path: p.path, Dir: home.dir, Log: home.file("log")}
 	if p.mariaDB {
 		script, err := process.Find("mariadb-server", "mariadb-install-db", filepath.Join(filepath.Dir(p.path), "../bin/mariadb-install-db"))
