@@ -1,0 +1,18 @@
+package stage
+
+import "fmt"
+
+// WipeRedis makes Redis lose all the stack's data.
+func (s *Stage) WipeRedis() {
+	s.Note("Redis loses all its data.")
+	s.Check(s.Rig.WipeRedis(s.ctx))
+}
+
+// Forget deletes the gate's count of what buyer has bought, so that it will admit them past their limit.
+func (s *Stage) Forget(buyer string) {
+	s.Note("The lab deletes %s's record from the gate in Redis, which will now let them pass the limit.", buyer)
+	gates, err := s.Redis.Keys(s.ctx, s.Rig.RedisPrefix+":*:gate:"+s.Sale()).Result()
+	if s.Check(err) && (len(gates) != 1 || s.Redis.HDel(s.ctx, gates[0], "b"+buyer).Val() != 1) {
+		s.fail(fmt.Errorf("the gate of %s has no record of %s", s.Sale(), buyer))
+	}
+}
