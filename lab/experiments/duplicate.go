@@ -1,0 +1,34 @@
+package experiments
+
+import (
+	"net/http"
+
+	"seckill/lab/stage"
+	"seckill/stack/rig"
+)
+
+var duplicate = Experiment{
+	Name:  "duplicate",
+	Title: "A call is delivered twice",
+	Prediction: `A stock service that runs whatever arrives takes two units for one order. Behind the barrier, the
+		copy finds its row already there, does nothing, and gets the same 200.`,
+	Story: func(s *stage.Stage) {
+		s.Act("A plain counter, without the barrier")
+		s.ReplaceStockBranch(withoutBarrier(s.StockDB, counter))
+		deliverTwice(s)
+		s.ExpectUnits(s.End(), 2, 1)
+
+		s.Act("The stock service, behind its barrier")
+		status := deliverTwice(s)
+		s.ExpectUnits(s.End(), 1, 1)
+		s.Expect("the answer to the copy", status, http.StatusOK)
+	},
+}
+
+func deliverTwice(s *stage.Stage) (status int) {
+	s.Sell(3)
+	s.Begin()
+	s.Buy("ann").Outcome()
+	s.Note("A second copy of the call to the stock service arrives.")
+	return s.Repeat(s.Delivered(stage.Do(rig.Stock)).Call)
+}

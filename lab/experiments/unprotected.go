@@ -1,0 +1,100 @@
+package experiments
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/dtm-labs/client/dtmcli"
+	"gorm.io/gorm"
+
+	barrier "seckill/barrier-sql"
+	"seckill/barrier-sql/barrierapi"
+	"seckill/internal/batch"
+	"seckill/internal/sqldb"
+	"seckill/lab/screen"
+	"seckill/lab/stage"
+	"seckill/stack/rig"
+)
+
+// This file holds the unsafe designs that the experiments start from. `seckill serve` can reach none of them.
+
+// withoutBarrier runs every call that arrives, each in a local transaction.
+func withoutBarrier(db *gorm.DB, branch barrier.Branch) barrier.Runner {
+	return func(ctx context.Context, call barrier.Call) (barrierapi.Reply, error) {
+		return barrierapi.Reply{}, sqldb.Transact(ctx, db, func(tx *gorm.DB) error { return run(tx, branch, call) })
+	}
+}
+
+// withTextbookBarrier is DTM's barrier as it comes: a refusal rolls back its barrier row too, and a skipped call is a success.
+func withTextbookBarrier(db *gorm.DB, branch barrier.Branch) barrier.Runner {
+	return func(ctx context.Context, call barrier.Call) (barrierapi.Reply, error) {
+		tx := db.WithContext(ctx).Begin(sqldb.ReadCommitted)
+		if tx.Error != nil {
+			return barrierapi.Reply{}, tx.Error
+		}
+		guard := dtmcli.BranchBarrier{TransType: string(call.Mode), Gid: call.GID, BranchID: call.BranchID, Op: call.Op, DBType: dtmcli.DBTypeMysql, BarrierTableName: "barrier"}
+		return barrierapi.Reply{}, guard.Call(tx.Statement.ConnPool.(*sql.Tx), func(*sql.Tx) error { return run(tx, branch, call) })
+	}
+}
+
+func run(tx *gorm.DB, branch barrier.Branch, call barrier.Call) error {
+	work := map[string]barrier.Work{"action": branch.Do, "try": branch.Do, "confirm": branch.Confirm, "compensate": branch.Undo, "cancel": branch.Undo}[call.Op]
+	if work == nil {
+		return nil
+	}
+	return work(tx, call)
+}
+
+// counter is the stock branch of most tutorials: it only counts. The real one also keeps a row for
+// each purchase, a second defence that would hide what the barrier does about repeats and early undos.
+var counter = barrier.Branch{Do: add(-1), Undo: add(+1)}
+
+func add(sign int) barrier.Work {
+	return func(tx *gorm.DB, call barrier.Call) error {
+		for lot, purchase := range call.Batch.All() {
+			err := tx.Exec("UPDATE sales SET available = available + ? WHERE id = ?", sign*purchase.Quantity, lot.Terms.Sale).Error
+			if sqldb.IsCheckViolation(err) {
+				return batch.Refusal{}
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// redisShop trusts a number in Redis, and writes an order for whoever that number lets through.
+type redisShop struct{ s *stage.Stage }
+
+func (r redisShop) key() string { return r.s.Rig.RedisPrefix + ":naive:" + r.s.Sale() }
+
+func (r redisShop) set(units int64) {
+	r.s.Check(r.s.Redis.Set(r.s.Context(), r.key(), units, 0).Err())
+	r.s.Line("shop", "Redis", fmt.Sprint("SET stock ", units), screen.Plain, "")
+}
+
+func (r redisShop) get(buyer string) int64 {
+	left, err := r.s.Redis.Get(r.s.Context(), r.key()).Int64()
+	r.s.Check(err)
+	r.s.Line("shop", "Redis", "GET stock ("+buyer+")", screen.Plain, fmt.Sprint(left))
+	return left
+}
+
+// take lowers the number, and returns what is left.
+func (r redisShop) take(buyer string) int64 {
+	left, err := r.s.Redis.Decr(r.s.Context(), r.key()).Result()
+	r.s.Check(err)
+	r.s.Line("shop", "Redis", "DECR stock ("+buyer+")", screen.Plain, fmt.Sprint(left))
+	return left
+}
+
+func (r redisShop) order(buyer string) { r.s.Plain(buyer).Call(rig.Order, "action") }
+
+// sell is the safe way to use the number, for as long as the number is right.
+func (r redisShop) sell(buyer string) {
+	if r.take(buyer) >= 0 {
+		r.order(buyer)
+	}
+}
