@@ -15,6 +15,8 @@ import (
 
 // commands has one line for each command. A command is a struct of flags with a Run method, in a file of its own.
 type commands struct {
+	Demo demoCommand `cmd:"" help:"Watch a crowd buy a limited stock on a throw-away stack. Exits 0 if the audit is clean."`
+
 	Serve serveCommand `cmd:"" help:"Run every role, or those named. With no addresses set, also run a private MariaDB and Redis."`
 	Env   envCommand   `cmd:"" help:"Print a running local stack's settings as export lines."`
 	Token tokenCommand `cmd:"" help:"Print a buyer's JWT."`
