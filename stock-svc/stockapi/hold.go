@@ -62,6 +62,9 @@ type Moves struct {
 	Sell []Key `json:"sell"`
 	// Release puts the units back on sale.
 	Release []Key `json:"release"`
+	// Lapse is Release for orders that were never paid. It leaves a sold hold alone: that can only
+	// mean that the order database has lost a payment.
+	Lapse []Key `json:"lapse"`
 	// WriteOff releases the holds and lowers the total with them.
 	WriteOff []Key `json:"write_off"`
 }

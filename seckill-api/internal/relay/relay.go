@@ -83,8 +83,10 @@ func (r *Relay) deliver(ctx context.Context, owed []orderapi.Line) error {
 			moves.Sell = append(moves.Sell, key)
 		case order.WriteOff:
 			moves.WriteOff = append(moves.WriteOff, key)
-		case !order.Status.Live():
+		case order.Status == orderapi.Refunded:
 			moves.Release = append(moves.Release, key)
+		case !order.Status.Live():
+			moves.Lapse = append(moves.Lapse, key)
 		}
 		if !order.Status.Live() {
 			returned[key.SaleID] = append(returned[key.SaleID], key)

@@ -58,7 +58,7 @@ func ConfirmHold(tx *gorm.DB, call barrier.Call) error {
 
 // UndoHold gives back what this gid took. It leaves no row, so the purchases can run again under another gid.
 func UndoHold(tx *gorm.DB, call barrier.Call) error {
-	holds, err := findHolds(tx, stockapi.Keys(call.Batch), "AND state IN ('frozen', 'held') AND gid = ? FOR UPDATE", call.GID)
+	holds, err := findHolds(tx, stockapi.Keys(call.Batch), "AND "+unsold+" AND gid = ? FOR UPDATE", call.GID)
 	if err != nil {
 		return err
 	}

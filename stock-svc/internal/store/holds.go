@@ -14,7 +14,10 @@ import (
 	"seckill/stock-svc/stockapi"
 )
 
-const live = "state IN ('frozen', 'held', 'sold')"
+const (
+	live   = "state IN ('frozen', 'held', 'sold')"
+	unsold = "state IN ('frozen', 'held')"
+)
 
 // FindHolds returns those of the purchases that have a row.
 func (s *Store) FindHolds(ctx context.Context, keys []stockapi.Key) ([]stockapi.Hold, error) {
@@ -46,18 +49,22 @@ func (s *Store) Move(ctx context.Context, moves stockapi.Moves) (sales []stockap
 		if err := setState(tx, moves.Sell, stockapi.Sold, live); err != nil {
 			return err
 		}
-		restocked, err := release(tx, moves.Release)
+		restocked, err := release(tx, moves.Release, live)
 		if err != nil {
 			return err
 		}
-		writtenOff, err := release(tx, moves.WriteOff)
+		lapsed, err := release(tx, moves.Lapse, unsold)
 		if err != nil {
 			return err
 		}
-		return giveBack(tx, restocked, writtenOff)
+		writtenOff, err := release(tx, moves.WriteOff, live)
+		if err != nil {
+			return err
+		}
+		return giveBack(tx, append(restocked, lapsed...), writtenOff)
 	})
 	ids := map[string]bool{}
-	for _, key := range slices.Concat(moves.Release, moves.WriteOff) {
+	for _, key := range slices.Concat(moves.Release, moves.Lapse, moves.WriteOff) {
 		ids[key.SaleID] = true
 	}
 	if err == nil && len(ids) > 0 {
@@ -66,9 +73,9 @@ func (s *Store) Move(ctx context.Context, moves stockapi.Moves) (sales []stockap
 	return sales, err
 }
 
-// release returns the holds that were still live, so that units come back once.
-func release(tx *gorm.DB, keys []stockapi.Key) ([]stockapi.Hold, error) {
-	holds, err := findHolds(tx, keys, "AND "+live+" FOR UPDATE")
+// release returns the holds that it changed, so that units come back once.
+func release(tx *gorm.DB, keys []stockapi.Key, from string) ([]stockapi.Hold, error) {
+	holds, err := findHolds(tx, keys, "AND "+from+" FOR UPDATE")
 	if err != nil {
 		return nil, err
 	}
