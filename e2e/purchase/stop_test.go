@@ -45,6 +45,5 @@ func TestAnAPIThatStopsSettlesItsQueueAndLeavesNoGoroutine(t *testing.T) {
 	require.NoError(t, s.Stock.Close())
 	require.NoError(t, s.Orders.Close())
 	rpc.Transport.CloseIdleConnections()
-	// A cache's sweeper ends when the cache is collected.
-	goleak.VerifyNone(t, before, goleak.IgnoreAnyFunction("github.com/maypok86/otter/v2.(*cache[...]).periodicCleanUp"))
+	goleak.VerifyNone(t, before)
 }
