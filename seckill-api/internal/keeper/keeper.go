@@ -129,6 +129,13 @@ func (k *Keeper) mendSuspects(ctx context.Context) (err error) {
 
 // mend rebuilds a gate that differs from the database and has stood still since before. It reports whether the gate is now right.
 func (k *Keeper) mend(ctx context.Context, id string, before gate.State) (bool, error) {
+	if !before.Built { // building it changes the sale's row, so the comparison is for the next turn
+		_, err := k.gate.State(ctx, id)
+		if err == nil {
+			k.wakeUp()
+		}
+		return false, err
+	}
 	sale, err := stockapi.GetSale.Call(ctx, k.stock, id)
 	if err != nil {
 		return false, err
