@@ -1,0 +1,142 @@
+// Package saletest gives a test a sale of its own on a running stack, with buyers and its audit.
+package saletest
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"seckill/e2e/books"
+	"seckill/internal/batch"
+	"seckill/seckill-api/redisconn"
+	"seckill/seckill-api/shopapi"
+	"seckill/stack/keep"
+	"seckill/stack/rig"
+)
+
+// Price is that of one unit, and Limit the units that one buyer may have.
+const (
+	Price = 100
+	Limit = 2
+)
+
+// Modes is both kinds of transaction.
+var Modes = []batch.Mode{batch.Saga, batch.TCC}
+
+// Sale is one sale, with direct ways into its databases.
+type Sale struct {
+	books.Books
+	T     *testing.T
+	ID    string
+	Stack *rig.Rig
+}
+
+// New creates a sale under a fresh id.
+func New(t *testing.T, stack *rig.Rig, mode batch.Mode, stock int64) Sale {
+	t.Helper()
+	s := Sale{Books: books.Open(t, stack.StockDSN, stack.OrderDSN), T: t, ID: string(mode) + "-" + keep.NewSecret()[:8], Stack: stack}
+	terms := shopapi.NewSale{Name: t.Name(), Stock: &stock, Price: new(int64(Price)), PerBuyerLimit: new(Limit), Mode: mode}
+	_, err := stack.Operator.CreateSale(t.Context(), s.ID, terms)
+	require.NoError(t, err)
+	return s
+}
+
+// Send sends a buyer's one purchase of the sale, or replays it, and does not wait for its end.
+func (s Sale) Send(buyer string) (shopapi.Purchase, error) {
+	return s.Stack.Buyer(s.ID+buyer).Buy(s.T.Context(), s.ID, "key", shopapi.NewPurchase{}, 0)
+}
+
+// Queue is Send, which must be admitted. It returns the purchase's id.
+func (s Sale) Queue(buyer string) string {
+	s.T.Helper()
+	purchase, err := s.Send(buyer)
+	require.NoError(s.T, err)
+	return purchase.ID
+}
+
+// Buy sends a buyer's purchase until it is ordered, and returns its id.
+func (s Sale) Buy(buyer string) (id string) {
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) {
+		purchase, err := s.Stack.Buyer(s.ID+buyer).Buy(s.T.Context(), s.ID, "key", shopapi.NewPurchase{}, 5)
+		require.NoError(c, err)
+		require.Equal(c, shopapi.Ordered, purchase.Status)
+		id = purchase.ID
+	})
+	return id
+}
+
+// Pay pays for an order of one unit, and returns its id.
+func (s Sale) Pay(id string) string {
+	s.T.Helper()
+	_, err := s.Stack.Payments.Pay(s.T.Context(), id, "pay-"+id, Price)
+	require.NoError(s.T, err)
+	return id
+}
+
+// Eventually waits for check to pass.
+func (s Sale) Eventually(check func(*assert.CollectT)) {
+	s.T.Helper()
+	require.EventuallyWithT(s.T, check, books.Patience, books.Poll)
+}
+
+// Audit audits the sale once.
+func (s Sale) Audit() shopapi.Audit {
+	s.T.Helper()
+	report, err := s.Stack.Operator.Audit(s.T.Context(), s.ID)
+	require.NoError(s.T, err)
+	return report
+}
+
+// Repair repairs the sale once.
+func (s Sale) Repair() shopapi.Audit {
+	s.T.Helper()
+	report, err := s.Stack.Operator.Repair(s.T.Context(), s.ID)
+	require.NoError(s.T, err)
+	return report
+}
+
+// Clean waits for an audit that is settled and consistent.
+func (s Sale) Clean() (report shopapi.Audit) {
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) {
+		var err error
+		report, err = s.Stack.Operator.Audit(s.T.Context(), s.ID)
+		require.NoError(c, err)
+		require.Empty(c, report.Problems)
+		require.True(c, report.Settled && report.Consistent, "settled; in flight: %v", report.InFlight)
+	})
+	return report
+}
+
+// Rows describes the sale's counters, holds and orders, for a comparison with another moment.
+func (s Sale) Rows() string {
+	s.T.Helper()
+	return fmt.Sprint(
+		s.Stock.Column("SELECT CONCAT_WS(' ', total, available, epoch) FROM sales WHERE id = ?", s.ID),
+		s.Stock.Column("SELECT CONCAT_WS(' ', id, quantity, state, hash, gid) FROM holds WHERE sale_id = ? ORDER BY id", s.ID),
+		s.Orders.Column("SELECT CONCAT_WS(' ', id, quantity, unit_price, address_id, status, payment_reference, gid) FROM orders WHERE sale_id = ? ORDER BY id", s.ID),
+		s.Orders.Column("SELECT CONCAT_WS(' ', buyer, units) FROM buyer_units WHERE sale_id = ? ORDER BY buyer", s.ID),
+	)
+}
+
+// Redis connects to the stack's Redis until the test ends.
+func (s Sale) Redis() redis.UniversalClient {
+	s.T.Helper()
+	client, err := redisconn.Open(s.Stack.RedisURL)
+	require.NoError(s.T, err)
+	s.T.Cleanup(func() { _ = client.Close() })
+	return client
+}
+
+// GateKey returns the key of the sale's gate, or "" if it has none.
+func (s Sale) GateKey() string {
+	s.T.Helper()
+	keys, err := s.Redis().Keys(s.T.Context(), s.Stack.RedisPrefix+":*:gate:"+s.ID).Result()
+	require.NoError(s.T, err)
+	return strings.Join(keys, "")
+}
