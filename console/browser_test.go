@@ -77,7 +77,7 @@ func TestForceStopSaysWhatItLeavesAndLeadsToTheRepair(t *testing.T) {
 	b.press(gid)
 	b.sees(".step.good", "In the stock database: committed")
 	b.sees(".step.warn", "next retry")
-	b.sees(".step.warn .error", "EOF")
+	b.sees(".step.warn .error", "no reply")
 	b.press("Retry now")
 	b.sees(".banner", "due for a retry")
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"sync"
 	"testing"
@@ -29,10 +28,8 @@ type browser struct {
 }
 
 func newBrowser(t *testing.T, consoleURL string) *browser {
-	program, err := exec.LookPath("chromium")
-	require.NoError(t, err, "the console's tests need chromium on PATH; make test installs it")
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1280, 800), chromedp.WSURLReadTimeout(patience),
+		chromedp.DisableGPU, chromedp.WindowSize(1280, 800), chromedp.WSURLReadTimeout(patience),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium has no sandbox for root
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
@@ -46,7 +43,7 @@ func newBrowser(t *testing.T, consoleURL string) *browser {
 		defer b.mutex.Unlock()
 		require.Empty(t, b.complaints)
 	})
-	require.NoError(t, chromedp.Listen(ctx, b.watch))
+	require.NoError(t, chromedp.Listen(ctx, b.watch), "these tests need Chromium on PATH; make test installs it")
 	return b
 }
 

@@ -44,9 +44,9 @@ func TestStuckTransactionIsHandledFromAShell(t *testing.T) {
 	sale := w.newSale(batch.TCC)
 	gid, purchase := w.stick(sale, "li\x1b[2J")
 
-	require.Regexp(t, gid+` +tcc +submitted \(stuck\) .* EOF\n`, w.succeeds("tx", "list", "--status", "stuck", "--since", "1h"))
+	require.Regexp(t, gid+` +tcc +submitted \(stuck\) .* no reply: `, w.succeeds("tx", "list", "--status", "stuck", "--since", "1h"))
 	shown := w.succeeds("tx", "show", gid)
-	require.Regexp(t, `02 +order +confirm +retrying +\d+ +EOF\n`, shown)
+	require.Regexp(t, `02 +order +confirm +retrying +\d+ +no reply: `, shown)
 	require.Contains(t, shown, purchase.ID)
 	require.NotContains(t, shown, "\x1b")
 	var report inspect.Report

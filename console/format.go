@@ -26,6 +26,7 @@ var functions = template.FuncMap{
 	"duration": inspect.Brief,
 	"clock":    func(t time.Time) string { return t.UTC().Format(time.DateTime) },
 	"instant":  func(t time.Time) string { return t.UTC().Format("15:04:05.000") },
+	"now":      func() string { return time.Now().UTC().Format(time.TimeOnly) },
 	"ago":      func(t time.Time) string { return inspect.Brief(time.Since(t)) + " ago" },
 	"due": func(t time.Time) string {
 		if wait := time.Until(t); wait > 0 {

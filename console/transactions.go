@@ -22,11 +22,12 @@ type transactionsPage struct {
 	Types    []string
 	Filtered bool
 	Stuck    int
+	PageSize int
 	Pager    pager
 }
 
 func (s *Service) transactions(w http.ResponseWriter, r *http.Request) error {
-	data := transactionsPage{Query: r.URL.Query(), Statuses: inspect.Statuses, Types: inspect.Types}
+	data := transactionsPage{Query: r.URL.Query(), Statuses: inspect.Statuses, Types: inspect.Types, PageSize: page.DefaultLimit}
 	filter, err := filterOf(data.Query)
 	if err == nil {
 		data.Listing, err = inspect.List(r.Context(), s.dtm, filter)

@@ -131,7 +131,7 @@ func TestListIsFilteredAndPagedWithTheStuckFirst(t *testing.T) {
 	require.Equal(t, []string{second, first}, listed(dtmapi.Filter{From: aWhileAgo.Add(time.Second)}))
 	require.Equal(t, []string{stuck}, listed(dtmapi.Filter{Until: aWhileAgo.Add(time.Second)}))
 
-	require.Regexp(t, "1 stuck.*"+stuck+" tcc .* EOF .*"+second+".*"+first, v.get("/transactions").text)
+	require.Regexp(t, "1 stuck.*"+stuck+" tcc .* no reply: .*"+second+".*"+first, v.get("/transactions").text)
 	require.Contains(t, v.get("/transactions?until=2020-01-01T00:00").text, "No transaction matches")
 	for query, field := range map[string]string{"status=done": "status:", "type=at": "type:", "from=noon": "from:", "cursor=x": "cursor:"} {
 		page := v.get("/transactions?" + query)
@@ -160,7 +160,7 @@ func TestTimelineShowsWithoutAttemptsOrTheAPI(t *testing.T) {
 	require.Regexp(t, order.GID+` saga [^a-z]+ m?s unknown`, v.get("/transactions").text)
 	page := v.get("/transactions/" + order.GID)
 	require.Equal(t, http.StatusOK, page.status)
-	for _, want := range []string{"records neither attempts nor errors", "barrier rows cannot be read", "action order branch 02 succeeded", order.ID} {
+	for _, want := range []string{"records neither attempts nor errors", "barrier rows cannot be read", "order: action branch 02 succeeded", order.ID} {
 		require.Contains(t, page.text, want)
 	}
 }

@@ -39,7 +39,7 @@ func (s *store) installBranchClients() {
 				if wrapped, ok := errors.AsType[*url.Error](err); ok {
 					err = wrapped.Err // the op has its URL already
 				}
-				s.recordFailure(request, err.Error())
+				s.recordFailure(request, "no reply: "+err.Error())
 			}).
 			OnAfterResponse(func(_ *resty.Client, response *resty.Response) error {
 				if dtmcli.HTTPResp2DtmError(response) != nil {

@@ -11,6 +11,8 @@ import (
 	"github.com/dtm-labs/dtm/dtmsvr/storage"
 	dtmsql "github.com/dtm-labs/dtm/dtmsvr/storage/sql"
 	"gorm.io/gorm"
+
+	"seckill/internal/sqldb"
 )
 
 // store is DTM's SQL store with some methods guarded or made cheaper. As in DTM, a method
@@ -24,11 +26,15 @@ type store struct {
 }
 
 // exec runs one statement of ours and returns how many rows it changed.
-func (s *store) exec(statement string, args ...any) (int64, error) {
+func (s *store) exec(statement string, args ...any) (changed int64, err error) {
 	ctx, cancel := bounded(context.Background())
 	defer cancel()
-	result := s.db.WithContext(ctx).Exec(statement, args...)
-	return result.RowsAffected, result.Error
+	err = sqldb.RetryLocks(func() error {
+		result := s.db.WithContext(ctx).Exec(statement, args...)
+		changed = result.RowsAffected
+		return result.Error
+	})
+	return changed, err
 }
 
 // MaySaveNewTrans stores a transaction, or reports that its gid is taken.

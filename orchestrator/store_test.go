@@ -1,7 +1,9 @@
 package orchestrator
 
 import (
+	"math/rand/v2"
 	"net/http"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -106,6 +108,28 @@ func TestStoreErrorInAConcurrentMessageDoesNotEndTheProcess(t *testing.T) {
 		"gid": gid, "trans_type": "msg", "wait_result": true, "concurrent": true,
 		"steps": []fields{{"action": url}}, "payloads": []string{"a"},
 	}))
+}
+
+func TestListByTimePagesThroughEachTransactionOnce(t *testing.T) {
+	t.Parallel()
+	f, prefix := open(t), newGID()
+	start := time.Now().AddDate(1, 0, 0).Add(rand.N(1e6 * time.Hour)).Truncate(time.Second)
+	for i, seconds := range []time.Duration{-1, 2, 1, 1, 1, 0, 3} { // out of order, and with ties
+		row := storage.TransGlobalStore{Gid: prefix + strconv.Itoa(i), Status: "succeed"}
+		row.CreateTime = new(start.Add(seconds * time.Second))
+		require.NoError(t, f.store.db.Create(&row).Error)
+	}
+	var listed string
+	filter := dtmapi.Filter{Status: dtmapi.Succeed, From: start, Until: start.Add(2 * time.Second), Limit: 2}
+	for more := true; more; more = filter.Position != "" {
+		page, err := f.dtm.List(t.Context(), filter)
+		require.NoError(t, err)
+		for _, transaction := range page.Transactions {
+			listed += strings.TrimPrefix(transaction.GID, prefix)
+		}
+		filter.Position = page.Next
+	}
+	require.Equal(t, "14325", listed)
 }
 
 func TestRetentionDeletesOnlyWhatFinishedLongAgo(t *testing.T) {

@@ -82,6 +82,7 @@ function show(stats) {
   const before = samples.at(-1);
   // The count of orders starts again when Redis loses its data.
   const rate = before && at > before.at ? Math.max(0, (1000 * (stats.ordered - before.ordered)) / (at - before.at)) : 0;
+  if (samples.length === 1) samples[0].rate = rate; // it had nothing to be compared with
   const stock = stats.gate_built ? stats.gate_remaining : stats.available;
   samples = [...samples.filter((sample) => at - sample.at < LONGEST_SPAN_MS), { at, ordered: stats.ordered, stock, queue: stats.queued, rate }];
   draw("stock", stats.gate_built

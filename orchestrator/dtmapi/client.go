@@ -10,6 +10,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"seckill/internal/jsonx"
 	"seckill/internal/rpc"
@@ -60,7 +61,7 @@ func (c Client) call(ctx context.Context, method, operation, query string, body 
 		if jsonx.Unmarshal(text, &refusal) == nil && refusal.Message != "" {
 			text = []byte(refusal.Message)
 		}
-		return fmt.Errorf("DTM %s: %s: %s", operation, response.Status, text)
+		return fmt.Errorf("DTM %s: %s", operation, strings.TrimSpace(response.Status+" "+string(text)))
 	}
 	return jsonx.Read(response.Body, reply)
 }
