@@ -131,7 +131,7 @@ func (p *plainCompose) installMySQL(name string) []string {
 		setup += p.file.Configs[config.Source].Content
 	}
 	require.NoError(p.t, keep.Write(dir+"/setup.sql", setup))
-	args := []string{"--no-defaults", "--user=root", "--datadir=" + dir + "/data"}
+	args := []string{"--no-defaults", "--user=root", "--tmpdir=.", "--datadir=" + dir + "/data"}
 	run(p.t, nil, tool(p.t, "conda/bin/mysqld"), append(args, "--initialize-insecure")...)
 	return append(args, "--init-file="+dir+"/setup.sql", "--socket=socket", "--skip-name-resolve", "--bind-address="+p.addresses[name])
 }

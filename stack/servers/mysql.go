@@ -89,7 +89,8 @@ func (p mysqlProgram) args(data string) []string {
 	if p.small {
 		pool, redo = "256M", "64M"
 	}
-	args := []string{"--no-defaults", "--datadir=" + data, "--innodb-buffer-pool-size=" + pool}
+	// A starting server deletes every temporary table in its tmpdir, also those of other servers in /tmp.
+	args := []string{"--no-defaults", "--datadir=" + data, "--tmpdir=.", "--innodb-buffer-pool-size=" + pool}
 	if p.small {
 		args = append(args, "--innodb-file-per-table=OFF") // tables are made and dropped much faster
 	}

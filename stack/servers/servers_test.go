@@ -2,6 +2,7 @@ package servers_test
 
 import (
 	"database/sql"
+	"os"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -17,6 +18,9 @@ import (
 
 func TestPrivateServers(t *testing.T) {
 	ctx := t.Context()
+	t.Setenv("TMPDIR", t.TempDir())
+	anotherServersTable := filepath.Join(os.TempDir(), "#sql-temptable-1-1-1.MAI")
+	require.NoError(t, os.WriteFile(anotherServersTable, nil, 0o600))
 	pair, err := servers.Start(ctx, servers.Options{Dir: filepath.Join(t.TempDir(), "a folder 数据", strings.Repeat("long", 30)), Small: true})
 	require.NoError(t, err)
 	defer pair.Kill()
@@ -38,6 +42,10 @@ func TestPrivateServers(t *testing.T) {
 		require.NoError(t, err)
 		defer stranger.Close()
 		require.ErrorContains(t, stranger.Ping(ctx).Err(), "NOAUTH")
+	})
+
+	t.Run("leave another server's temporary tables alone", func(t *testing.T) {
+		require.FileExists(t, anotherServersTable)
 	})
 
 	t.Run("keep a user to its own database", func(t *testing.T) {
