@@ -1,13 +1,13 @@
 package stack_test
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -15,75 +15,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"seckill/e2e/books"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/keep"
 	"seckill/stack/rig"
-	"seckill/stack/settings"
-	"seckill/stack/stacktest"
 )
-
-// terminal is a user's shell in a working directory.
-type terminal struct {
-	t      *testing.T
-	dir    string
-	binary string
-	env    []string
-	user   *syscall.Credential
-}
-
-func newTerminal(t *testing.T) *terminal {
-	return &terminal{t: t, dir: t.TempDir(), binary: stacktest.Binary(t), env: rig.Environment(nil)}
-}
-
-func (term *terminal) command(args ...string) *exec.Cmd {
-	command := exec.CommandContext(term.t.Context(), term.binary, args...)
-	command.Dir, command.Env = term.dir, term.env
-	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL, Credential: term.user}
-	return command
-}
-
-// serve starts `seckill serve`, waits for `seckill env`, and exports what that prints.
-func (term *terminal) serve() (*exec.Cmd, *shop) {
-	serve := term.command("serve", "--port=0")
-	serve.Stdout, serve.Stderr = term.t.Output(), term.t.Output()
-	require.NoError(term.t, serve.Start())
-	term.t.Cleanup(func() { _ = serve.Wait(); term.expectNoProcess() })
-	var exports []byte
-	require.Eventually(term.t, func() bool {
-		var err error
-		exports, err = term.command("env").Output()
-		return err == nil
-	}, patience, 2*poll)
-	variables := map[string]string{}
-	for _, line := range regexp.MustCompile(`(?m)^export (\w+)='(.*)'$`).FindAllStringSubmatch(string(exports), -1) {
-		variables[line[1]] = line[2]
-	}
-	term.env = rig.Environment(variables)
-	var printed settings.Settings
-	printed.Take(variables)
-	return serve, shopOf(term.t, &printed)
-}
-
-// processes returns the ids of those that work in the terminal's directory or below it, as the servers do.
-func (term *terminal) processes() (found []string) {
-	links, _ := filepath.Glob("/proc/[0-9]*/cwd")
-	for _, link := range links {
-		if dir, err := os.Readlink(link); err == nil && strings.HasPrefix(dir+"/", term.dir+"/") {
-			found = append(found, filepath.Base(filepath.Dir(link)))
-		}
-	}
-	return found
-}
-
-func (term *terminal) expectNoProcess() {
-	require.Eventually(term.t, func() bool { return len(term.processes()) == 0 }, patience, poll)
-}
-
-func ctrlC(t *testing.T, serve *exec.Cmd) {
-	t.Helper()
-	require.NoError(t, syscall.Kill(-serve.Process.Pid, syscall.SIGINT)) // a terminal signals the whole group
-	require.NoError(t, serve.Wait())
-}
 
 func TestLocalModeKeepsItsDataThroughCtrlCAndKill(t *testing.T) {
 	t.Parallel()
@@ -92,20 +28,37 @@ func TestLocalModeKeepsItsDataThroughCtrlCAndKill(t *testing.T) {
 	serve, first := term.serve()
 	require.Len(t, term.processes(), 3)
 	sale := first.open("kept", "saga", 3)
-	queue := func(s *shop, buyer string) {
-		token, err := term.command("token", buyer).Output()
-		require.NoError(t, err)
-		_, err = s.operator.As(strings.TrimSpace(string(token))).Buy(t.Context(), sale, "", shopapi.NewPurchase{}, 0)
-		require.NoError(t, err)
-	}
 	assert.Contains(t, refused(t, rig.Environment(nil), "--port=0", "--dir", filepath.Join(term.dir, ".seckill")), "is in use by another `seckill serve`")
 
-	queue(first, "before Ctrl-C")
-	ctrlC(t, serve)
+	// A lock on the sale's row keeps a buyer waiting until the API has closed its port.
+	lock, err := books.Connect(t, first.settings.StockDSN).Begin()
+	require.NoError(t, err)
+	_, err = lock.Exec("SELECT id FROM sales FOR UPDATE")
+	require.NoError(t, err)
+	told := make(chan shopapi.PurchaseStatus, 1)
+	go func() {
+		purchase, _ := first.buyer("during Ctrl-C").Buy(t.Context(), sale, "", shopapi.NewPurchase{}, 30)
+		told <- purchase.Status
+	}()
+	require.Eventually(t, func() bool {
+		stats, err := first.operator.Stats(t.Context(), sale)
+		return err == nil && stats.Queued == 1
+	}, patience, poll)
+	ctrlC(t, serve, func() {
+		require.Eventually(t, func() bool {
+			_, err := first.operator.Sale(t.Context(), sale)
+			return errors.Is(err, syscall.ECONNREFUSED)
+		}, patience, poll)
+		require.NoError(t, lock.Rollback())
+		require.Equal(t, shopapi.Ordered, <-told)
+	})
 	require.Empty(t, term.processes())
 
 	serve, second := term.serve()
-	queue(second, "before the kill")
+	token, err := term.command("token", "before the kill").Output()
+	require.NoError(t, err)
+	_, err = second.operator.As(strings.TrimSpace(string(token))).Buy(t.Context(), sale, "", shopapi.NewPurchase{}, 0)
+	require.NoError(t, err)
 	require.NoError(t, serve.Process.Kill())
 	require.Error(t, serve.Wait())
 	require.Error(t, term.command("env").Run(), "env after kill -9")
@@ -137,7 +90,7 @@ func TestLocalModeRunsAsAnOrdinaryUser(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, fs.FileMode(0), info.Mode().Perm()&0o077, "others can read %s", file)
 	}
-	ctrlC(t, serve)
+	ctrlC(t, serve, func() {})
 	require.Empty(t, term.processes())
 }
 
