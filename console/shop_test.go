@@ -3,6 +3,7 @@ package console_test
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"testing"
 	"time"
 
@@ -59,7 +60,7 @@ func TestSaleFormNamesAMistakeAndKeepsWhatWasTyped(t *testing.T) {
 		{"price", "19.99", "price: must be a whole number"}, {"price", "19,99", "price: must be a whole number"}, {"stock", "-1", "stock:"},
 		{"starts_at", "2040-11-11 20:00", "has no time zone"}, {"id", "", "id: is required"}, {"id", "a b", "letters, digits"},
 	} {
-		page := v.post("/new-sale", append(typed[:len(typed):len(typed)], mistake[0], mistake[1])...)
+		page := v.post("/new-sale", append(slices.Clone(typed), mistake[0], mistake[1])...)
 		require.Equal(t, http.StatusBadRequest, page.status, mistake)
 		require.Contains(t, page.text, mistake[2])
 		require.Contains(t, page.html, `value="Boots"`)

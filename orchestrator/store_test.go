@@ -114,9 +114,9 @@ func TestListByTimePagesThroughEachTransactionOnce(t *testing.T) {
 	t.Parallel()
 	f, prefix := open(t), newGID()
 	start := time.Now().AddDate(1, 0, 0).Add(rand.N(1e6 * time.Hour)).Truncate(time.Second)
-	for i, seconds := range []time.Duration{-1, 2, 1, 1, 1, 0, 3} { // out of order, and with ties
+	for i, seconds := range []int{-1, 2, 1, 1, 1, 0, 3} { // out of order, and with ties
 		row := storage.TransGlobalStore{Gid: prefix + strconv.Itoa(i), Status: "succeed"}
-		row.CreateTime = new(start.Add(seconds * time.Second))
+		row.CreateTime = new(start.Add(time.Duration(seconds) * time.Second))
 		require.NoError(t, f.store.db.Create(&row).Error)
 	}
 	var listed string

@@ -36,7 +36,7 @@ func (s *store) loadTopics(ctx context.Context) error {
 		loaded[row.K] = topic
 	}
 	if !reflect.DeepEqual(loaded, topics) {
-		topics = loaded
+		topics = loaded // DTM's readers take no lock, and see the old map or the new
 	}
 	return nil
 }
