@@ -51,7 +51,7 @@ func Run(ctx context.Context, units int, output io.Writer) error {
 	if !clean || s.Claims().Broken > 0 {
 		return ErrNotClean
 	}
-	out.Show("\n%s The stack is now stopped and its files are removed.\n", out.Paint(screen.Green, "The audit is clean."))
+	out.Show("\n%s The stack and its files go when this command ends. Next:\n", out.Paint(screen.Green, "The audit is clean."))
 	out.Show("  seckill lab list    experiments that show what goes wrong without each protection")
 	out.Show("  seckill serve       a stack that keeps its data, with the operators' console")
 	return nil
@@ -64,11 +64,8 @@ func rollBack(s *stage.Stage, out *screen.Screen) sale {
 		return sale{}
 	}
 	out.Show("%s", screen.Wrap(`Ann has bought the one unit that a buyer may have. Suppose that Redis forgets it, and she tries again.
-		T1 is her second purchase's global transaction.`, 0))
-	out.Pace(func() {
-		if out.Terminal {
-			_ = loop.Sleep(s.Context(), readingPause) // after Ctrl-C there is no need to pause
-		}
-	}, func() { experiments.Rollback(s) })
+		T1 is the global transaction of that second purchase.`, 0))
+	pause := func() bool { return !out.Terminal || loop.Sleep(s.Context(), readingPause) == nil }
+	out.Pace(pause, func() { experiments.Rollback(s) })
 	return sale{id: s.Sale(), orders: 1}
 }

@@ -105,7 +105,7 @@ func keep(ctx context.Context, s *stage.Stage, out *screen.Screen) {
 }
 
 // waitForEnter returns a pause that lasts until a line comes from in. At the end of in it no longer waits.
-func waitForEnter(ctx context.Context, in io.Reader, out *screen.Screen) func() {
+func waitForEnter(ctx context.Context, in io.Reader, out *screen.Screen) func() bool {
 	out.Show("\n%s", out.Paint(screen.Dim, "Press Enter for each step."))
 	lines := make(chan struct{})
 	go func() {
@@ -118,7 +118,7 @@ func waitForEnter(ctx context.Context, in io.Reader, out *screen.Screen) func() 
 			}
 		}
 	}()
-	return func() {
+	return func() bool {
 		select {
 		case _, pressed := <-lines:
 			if pressed && out.Terminal && screen.IsTerminal(in) {
@@ -126,5 +126,6 @@ func waitForEnter(ctx context.Context, in io.Reader, out *screen.Screen) func() 
 			}
 		case <-ctx.Done():
 		}
+		return ctx.Err() == nil
 	}
 }

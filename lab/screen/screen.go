@@ -88,12 +88,14 @@ func (s *Screen) Err() error {
 }
 
 // Pace runs story, and only then shows its steps, with a pause before each. If the story itself
-// paused, timeouts and retries would go on meanwhile and change it.
-func (s *Screen) Pace(pause, story func()) {
+// paused, timeouts and retries would go on meanwhile and change it. A pause that returns false drops the rest.
+func (s *Screen) Pace(pause func() bool, story func()) {
 	s.record(true)
 	story()
 	for _, step := range s.record(false) {
-		pause()
+		if !pause() {
+			return
+		}
 		s.Show("%s", strings.TrimSuffix(step, "\n"))
 	}
 }

@@ -2,9 +2,9 @@ package stage
 
 import (
 	"slices"
-	"sync"
 
 	"seckill/lab/faults"
+	"seckill/lab/screen"
 	"seckill/stack/rig"
 )
 
@@ -52,64 +52,6 @@ func (s *Stage) Cut(match Match) (mend func()) {
 	return s.addRule(&rule{match: match, apply: func(faults.Call) faults.Fault { return faults.Fault{DropRequest: true} }})
 }
 
-// Trap keeps requests waiting in the network.
-type Trap struct {
-	stage  *Stage
-	remove func()
-	caught chan faults.Call
-	opened chan struct{}
-	fate   faults.Fault
-}
-
-// Trap catches every request that matches, until it is opened.
-func (s *Stage) Trap(match Match) *Trap { return s.trap(&rule{match: match}) }
-
-// TrapFirst catches one request, and lets the later ones overtake it.
-func (s *Stage) TrapFirst(match Match) *Trap { return s.trap(&rule{match: match, once: true}) }
-
-func (s *Stage) trap(catch *rule) *Trap {
-	t := &Trap{stage: s, caught: make(chan faults.Call, 1), opened: make(chan struct{})}
-	var first sync.Once
-	catch.apply = func(call faults.Call) faults.Fault {
-		first.Do(func() { t.caught <- call })
-		select {
-		case <-t.opened:
-			return t.fate
-		case <-s.ctx.Done():
-			return faults.Fault{DropRequest: true}
-		}
-	}
-	t.remove = s.addRule(catch)
-	return t
-}
-
-// Await waits until the trap has caught a request, and returns its gid.
-func (t *Trap) Await() (gid string) {
-	t.stage.Until("a call that the story holds back", func() bool {
-		select {
-		case call := <-t.caught:
-			gid = call.GID
-			return true
-		default:
-			return false
-		}
-	})
-	return gid
-}
-
-// Open lets what was caught go on, to meet fate.
-func (t *Trap) Open(fate faults.Fault) {
-	t.remove()
-	t.fate = fate
-	close(t.opened)
-}
-
-// Release delivers what was caught.
-func (t *Trap) Release() { t.Open(faults.Fault{}) }
-
-// Drop loses what was caught.
-func (t *Trap) Drop() { t.Open(faults.Fault{DropRequest: true}) }
-
 // Deliveries returns the calls since Begin that match and that the service has answered.
 func (s *Stage) Deliveries(match Match) []faults.Delivery {
 	s.mu.Lock()
@@ -147,7 +89,11 @@ func (s *Stage) onCall(call faults.Call) faults.Fault {
 		}
 	}
 	s.mu.Unlock()
-	return apply(call)
+	fault := apply(call)
+	if fault.Overtake {
+		s.showBranchCall(faults.Delivery{Call: call}, screen.Red, "stuck on the way")
+	}
+	return fault
 }
 
 func (s *Stage) onDelivery(delivery faults.Delivery) {

@@ -134,7 +134,11 @@ func (s *Stage) Check(err error) bool {
 func (s *Stage) Until(what string, condition func() bool) {
 	for deadline := time.Now().Add(patience); s.ctx.Err() == nil && !condition(); {
 		if loop.Sleep(s.ctx, poll) == nil && time.Now().After(deadline) {
-			s.fail(fmt.Errorf("waited %s in vain for %s", patience, what))
+			logs := "" // their files go with the stage
+			for _, process := range s.Rig.Processes() {
+				logs += "\n" + process.LogTail()
+			}
+			s.fail(fmt.Errorf("waited %s in vain for %s%s", patience, what, logs))
 		}
 	}
 }

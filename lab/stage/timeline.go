@@ -89,9 +89,12 @@ func (s *Stage) showDelivery(d faults.Delivery) {
 	if errand, shown := errands[d.Path]; shown && bytes.Contains(d.Body, jsonx.Marshal(s.Sale())) {
 		s.Line(errand[0], string(d.Role), errand[1], style, result)
 	}
-	if !d.Branch() {
-		return
+	if d.Branch() {
+		s.showBranchCall(d, style, result)
 	}
+}
+
+func (s *Stage) showBranchCall(d faults.Delivery, style screen.Style, result string) {
 	step := fmt.Sprintf("%s (%s)", steps[d.Role][d.Op], strings.Join(Buyers(d.Call), ", "))
 	if strings.HasPrefix(d.GID, plainPrefix) {
 		s.Line("shop", string(d.Role), step, style, result)
