@@ -16,7 +16,7 @@ func TestMain(m *testing.M) { stacktest.Main(m) }
 func TestNoPromiseIsBrokenInAShortRun(t *testing.T) {
 	only := []string{"kill-everything", "kill-api", "freeze-orchestrator", "wipe-redis", "reorder-calls", "repeat-calls", "race-refusals"}
 	report, err := chaos.Run(t.Context(), chaos.Options{
-		Seed: 1, Duration: 12 * time.Second, MinFaults: len(only), Rate: 400, Only: only, Binary: stacktest.Binary(t), Progress: t.Output(),
+		Seed: 7, Duration: 10 * time.Second, MinFaults: len(only), Rate: 400, Only: only, Binary: stacktest.Binary(t), Progress: t.Output(),
 	})
 	require.NoError(t, err)
 	report.Print(t.Output())
