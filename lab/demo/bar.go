@@ -30,7 +30,7 @@ func newBar(out *screen.Screen, total int64) *bar {
 		b.drawn = progressbar.NewOptions64(total,
 			progressbar.OptionSetWriter(out.Out), progressbar.OptionSetWidth(barWidth), progressbar.OptionUseANSICodes(true),
 			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false), progressbar.OptionShowDescriptionAtLineEnd(),
-			progressbar.OptionSetTheme(progressbar.Theme{Saucer: out.Paint(screen.Green, "█"), SaucerPadding: out.Paint(screen.Dim, "░")}))
+			progressbar.OptionSetTheme(progressbar.Theme{Saucer: "█", SaucerPadding: "░"}))
 		b.set(0)
 	}
 	return b

@@ -114,7 +114,7 @@ func TestStepWaitsForEnterAndKeepLeavesTheConsoleUp(t *testing.T) {
 func TestAnExperimentWithOneModeRefusesTheOther(t *testing.T) {
 	timeout, err := experiments.Find("tcc-timeout")
 	require.NoError(t, err)
-	assert.ErrorContains(t, timeout.Run(t.Context(), experiments.Options{Mode: batch.Saga}), "runs only with --mode tcc: our sagas have no timeout")
+	assert.ErrorContains(t, timeout.Run(t.Context(), experiments.Options{Mode: batch.Saga}), "runs only with --mode tcc, because our sagas have no timeout")
 }
 
 func TestTheGuideLeadsThroughEveryExperiment(t *testing.T) {

@@ -35,7 +35,7 @@ type Options struct {
 func (e Experiment) Run(ctx context.Context, options Options) error {
 	mode := cmp.Or(options.Mode, e.Modes()[0])
 	if e.Only != "" && mode != e.Only {
-		return fmt.Errorf("%s runs only with --mode %s: %s", e.Name, e.Only, e.Why)
+		return fmt.Errorf("%s runs only with --mode %s, because %s", e.Name, e.Only, e.Why)
 	}
 	if e.Needs != nil {
 		if err := e.Needs(); err != nil {
