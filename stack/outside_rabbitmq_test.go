@@ -30,6 +30,14 @@ func TestOutsideRabbitMQ(t *testing.T) {
 	t.Run("TheSale", func(t *testing.T) {
 		sellOut(t, stacktest.Stack(t, rig.Options{Instances: map[rig.Role]int{rig.API: 2}, Settings: viaBroker}))
 	})
+	t.Run("TheSaleHalfwayThroughARollingChange", func(t *testing.T) {
+		stack := stacktest.Stack(t, rig.Options{Instances: map[rig.Role]int{rig.API: 2}})
+		changed := stack.Process(rig.API)
+		require.NoError(t, changed.Stop())
+		changed.Set("SECKILL_RABBITMQ_URL", broker.URL)
+		require.NoError(t, changed.Start(t.Context()))
+		sellOut(t, stack)
+	})
 	t.Run("StartUpNamesAWrongURLWithoutQuotingIt", func(t *testing.T) { wrongBrokerURLs(t, broker) })
 	for name, test := range map[string]func(*testing.T, *brokered){
 		"AMessageOutlivesItsConsumerAndTheBroker": messageOutlivesCrashes,

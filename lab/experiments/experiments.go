@@ -33,6 +33,7 @@ var All = []Experiment{
 	stampede,
 	redisWiped,
 	badPurchase,
+	rabbitMQKilled,
 }
 
 // Experiment is a prediction and the story that tests it.
