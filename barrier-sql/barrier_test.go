@@ -25,7 +25,7 @@ var errOutage = errors.New("an outage, with FAILURE in its text")
 
 func TestEachStepTakesEffectOnceHoweverOftenItArrives(t *testing.T) {
 	eachMode(t, func(t *testing.T, f *fixture) {
-		stories := map[string][]string{"g": {f.do, f.undo}, "G": {f.do}, "g ": {f.do}}
+		stories := map[string][]string{"g": {f.do, f.undo}, "G": {f.do}, "g ": {f.do}} //nolint:gocritic // gids that a collation would confuse
 		if f.mode == batch.TCC {
 			stories["G"] = []string{f.do, "confirm"}
 		}

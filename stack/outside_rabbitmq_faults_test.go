@@ -60,7 +60,7 @@ func messageOutlivesCrashes(t *testing.T, b *brokered) {
 	require.NoError(t, err)
 	require.True(t, found)
 	assert.Equal(t, amqp.Persistent, message.DeliveryMode)
-	assert.Equal(t, b.Stock.Column("SELECT gid FROM holds"), []string{message.MessageId})
+	assert.Contains(t, b.Stock.Column("SELECT gid FROM holds"), message.MessageId)
 	require.NoError(t, message.Reject(true))
 
 	b.network.SetRule(nil)

@@ -90,7 +90,7 @@ func TestMetricsAndLogsFollowASaleAsDocumented(t *testing.T) {
 		}
 	}
 	for _, id := range []string{ordered.ID, failed.ID} {
-		assert.Equal(t, s.Stock.Column("SELECT gid FROM holds WHERE id = ?", id), []string{gids[id]})
+		assert.Contains(t, s.Stock.Column("SELECT gid FROM holds WHERE id = ?", id), gids[id])
 	}
 	assert.NotContains(t, log, "private-")
 

@@ -1,6 +1,7 @@
 package gate_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"sync"
@@ -145,4 +146,21 @@ func TestFinishingABatchTwiceReturnsAFailedPurchasesUnitsOnce(t *testing.T) {
 	stored, err := f.Stored(t.Context(), sealed.Shard, "g")
 	require.NoError(t, err)
 	assert.Nil(t, stored)
+}
+
+func TestAWaiterIsWokenByABatchThatAnotherProcessFinishes(t *testing.T) {
+	f := newFixture(t, 10)
+	elsewhere := f.anotherProcess()
+	channel := f.config.Prefix + ":settled"
+	require.Eventually(t, func() bool { return f.config.Redis.PubSubNumSub(t.Context(), channel).Val()[channel] == 2 }, books.Patience, books.Poll)
+	watch := elsewhere.Watch(sale)
+	record, err := elsewhere.Admit(t.Context(), sale, purchase(1, "li", 1))
+	require.NoError(t, err)
+	_, err = f.Finish(t.Context(), *f.seal("g"), gate.Result{})
+	require.NoError(t, err)
+
+	ctx, cancel := context.WithTimeout(t.Context(), books.Patience)
+	defer cancel()
+	watch.Wait(ctx, record, time.Hour)
+	assert.NoError(t, ctx.Err())
 }
