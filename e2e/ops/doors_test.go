@@ -56,7 +56,7 @@ func TestCredentialThatDTMStoresIsGoodForItsGIDAlone(t *testing.T) {
 	credential := options.Headers[barrierapi.CredentialHeader]
 	shown := send(t, http.MethodGet, s.Stack.DTMURL+"/query?gid="+own, "Authorization", "Bearer "+s.Stack.DTMToken, nil).body
 	for name, secret := range secretsOf(t, s.Stack) {
-		assert.False(t, strings.Contains(stored+shown, secret), "DTM has %s", name)
+		assert.NotContains(t, stored+shown, secret, "DTM has %s", name)
 	}
 
 	detail, err := s.Stack.DTM.Query(t.Context(), other)
@@ -130,7 +130,7 @@ func assertLogsHoldNone(t *testing.T, stack *rig.Rig, secrets map[string]string)
 		require.NoError(t, err)
 		require.NotEmpty(t, log)
 		for name, secret := range secrets {
-			assert.False(t, strings.Contains(string(log), secret), "%s is in %s", name, instance.Log)
+			assert.Zero(t, strings.Count(string(log), secret), "%s is in %s", name, instance.Log)
 		}
 	}
 }
