@@ -15,6 +15,8 @@ type verification struct {
 // verified reports whether a sale has been verified in this epoch, and starts that if need be.
 // It never waits: a scan of a large sale, or a stuck transaction, must not hold up the other gates.
 func (k *Keeper) verified(ctx context.Context, sale string, epoch int64) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
 	if last := k.verifications[sale]; last != nil {
 		select {
 		case <-last.done:
