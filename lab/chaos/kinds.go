@@ -59,6 +59,7 @@ func (o Options) allKinds() []kind {
 		kind{"reorder-calls", onNetwork, onCalls(reorderCalls)},
 		kind{"repeat-calls", onNetwork, onCalls(repeatCalls)},
 		kind{"race-refusals", slices.Concat(inRedis, onNetwork), raceRefusals},
+		kind{"race-wipe", slices.Concat(inRedis, onNetwork), raceWipe},
 	)
 }
 

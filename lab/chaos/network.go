@@ -11,6 +11,7 @@ import (
 	"seckill/internal/loop"
 	"seckill/lab/faults"
 	"seckill/stack/rig"
+	"seckill/stock-svc/stockapi"
 )
 
 const (
@@ -68,8 +69,24 @@ func raceRefusals(ctx context.Context, r *run, f fault) error {
 		}
 		return faults.Fault{}
 	}
+	return amidRefusals(ctx, r, f, onCalls(rule))
+}
+
+// raceWipe wipes Redis under settlers that are about to record failures, and lets those land after the rebuild.
+func raceWipe(ctx context.Context, r *run, f fault) error {
+	rule := func(call faults.Call) faults.Fault {
+		if call.Path == string(stockapi.Fail) {
+			return faults.Fault{Delay: f.lasts}
+		}
+		return faults.Fault{}
+	}
+	return amidRefusals(ctx, r, f, onCalls(rule), wipe)
+}
+
+// amidRefusals strikes while the gates admit what the databases must refuse.
+func amidRefusals(ctx context.Context, r *run, f fault, parts ...strike) error {
 	group, ctx := errgroup.WithContext(ctx)
-	for _, part := range []strike{onCalls(rule), raiseGates, forgetBuyers} {
+	for _, part := range append(parts, raiseGates, forgetBuyers) {
 		group.Go(func() error { return part(ctx, r, f) })
 	}
 	return group.Wait()

@@ -18,7 +18,7 @@ const (
 	// A long fault outlasts the timeouts of calls, locks, leases and TCCs.
 	shortFault, longFault = 2500 * time.Millisecond, 12 * time.Second
 	minFault              = 300 * time.Millisecond
-	maxCalm               = 2 * time.Second
+	maxCalm               = 1500 * time.Millisecond
 )
 
 // fault is one use of a kind.
