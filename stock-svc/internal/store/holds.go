@@ -9,6 +9,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"seckill/internal/batch"
 	"seckill/internal/rpc"
 	"seckill/internal/sqldb"
 	"seckill/stock-svc/stockapi"
@@ -37,9 +38,23 @@ func (s *Store) BuyerHolds(ctx context.Context, query stockapi.BuyerQuery) (hold
 }
 
 // Fail records refused purchases. A purchase that another transaction has written keeps its row.
+// One of an earlier epoch gets none: the rebuilt gate would not know of it, and would decide its key afresh.
 func (s *Store) Fail(ctx context.Context, failure stockapi.Failure) (rpc.None, error) {
 	return rpc.None{}, sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error {
-		return insertHolds(tx, failure.GID, failure.Batch, stockapi.Failed, failure.Reasons)
+		var sales []stockapi.Sale
+		ids := slices.Collect(maps.Keys(demandsOf(failure.Batch)))
+		if err := tx.Clauses(forUpdate).Where("id IN ?", ids).Order("id").Find(&sales).Error; err != nil {
+			return err
+		}
+		epochs := map[string]int64{}
+		for _, sale := range sales {
+			epochs[sale.ID] = sale.Epoch
+		}
+		current := failure.Batch.Filter(func(lot *batch.Lot, _ *batch.Purchase) bool { return lot.Terms.Epoch >= epochs[lot.Terms.Sale] })
+		if len(current) == 0 {
+			return nil
+		}
+		return insertHolds(tx, failure.GID, current, stockapi.Failed, failure.Reasons)
 	})
 }
 
