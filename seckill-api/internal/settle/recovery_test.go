@@ -14,6 +14,7 @@ import (
 	"seckill/orchestrator/flow"
 	"seckill/seckill-api/internal/gate"
 	"seckill/stack/rig"
+	"seckill/stock-svc/stockapi"
 )
 
 func TestASlowHoldCannotReviveAFailedSaga(t *testing.T) {
@@ -140,5 +141,23 @@ func TestAPurchaseThatAnotherTransactionHasWaitsForItsOutcome(t *testing.T) {
 		assert.Equal(t, []string{"ordered"}, f.told("li"))
 		waitForOther()
 		f.Agree(f.sale, 1)
+	})
+}
+
+func TestAFailureFromBeforeAWipeCannotLandAfterTheRebuild(t *testing.T) {
+	eachMode(t, func(t *testing.T, f *fixture) {
+		caught, release := f.holdFirst(func(call faults.Call) bool { return call.Path == string(stockapi.Fail) })
+		early := f.seal("li")
+		f.leave(0)
+		wait := f.start(early)
+		caught()
+		f.leave(1)
+		f.wipe()
+		again := f.seal("li")
+		release()
+		wait()
+		assert.Empty(t, f.Stock.Column("SELECT state FROM holds WHERE sale_id = ?", f.sale))
+		f.settle(again)
+		assert.Equal(t, []string{"ordered"}, f.told("li"))
 	})
 }
