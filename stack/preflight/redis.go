@@ -43,6 +43,8 @@ func checkNode(ctx context.Context, node redis.UniversalClient, asCluster, accep
 		info[name] = value
 	}
 	switch policy := info["maxmemory_policy"]; {
+	case info["loading"] == "1": // until it is done, it reports aof_enabled:0
+		return noAnswer{errors.New("it is loading its data")}
 	case info["redis_mode"] == "sentinel":
 		return errors.New("this is a Sentinel: add ?master_name=NAME to the URL")
 	case info["cluster_enabled"] == "1" && !asCluster:
