@@ -121,7 +121,7 @@ func (r *run) start(ctx context.Context, dir string) (err error) {
 			return err
 		}
 	}
-	r.crowd = newCrowd(r.Rig, r.Seed, r.Options.Rate)
+	r.crowd = newCrowd(r.Rig, r.Seed, r.Rate)
 	return r.crowd.openSales(ctx)
 }
 
