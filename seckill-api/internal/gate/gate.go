@@ -44,6 +44,7 @@ type Gate struct {
 	config   Config
 	redis    redis.UniversalClient
 	shards   [Shards]shard
+	lines    []line
 	building singleflight.Group
 	// gateless remembers briefly why a sale has no gate, so that unknown ids cannot flood MySQL.
 	gateless recall.Refusals
@@ -54,19 +55,17 @@ type Gate struct {
 
 type shard struct {
 	prefix, queue, batches string
-	requests               chan *request
 	settlements            settlements
 }
 
 // New returns a gate. Call Admit only while Run runs.
 func New(config Config) *Gate {
-	g := &Gate{config: config, redis: config.Redis, lookups: make(chan struct{}, maxLookups), Admitted: func(Shard) {}}
+	g := &Gate{config: config, redis: config.Redis, lines: newLines(config.Redis), lookups: make(chan struct{}, maxLookups), Admitted: func(Shard) {}}
 	g.gateless.Life = time.Second
 	for i := range g.shards {
 		s := &g.shards[i]
 		s.prefix = config.Prefix + ":{" + strconv.Itoa(i) + "}:"
 		s.queue, s.batches = s.prefix+"queue", s.prefix+"batches"
-		s.requests = make(chan *request, maxPendingRequests)
 		s.settlements.latest.Store(newSettlement())
 	}
 	return g
@@ -75,8 +74,8 @@ func New(config Config) *Gate {
 // Run admits purchases and listens for settled batches until ctx ends.
 func (g *Gate) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	for i := range g.shards {
-		running.Go(func() { g.admitGroups(ctx, Shard(i)) })
+	for _, pending := range g.lines {
+		running.Go(func() { g.serve(ctx, pending) })
 	}
 	g.listen(ctx)
 	running.Wait()

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"seckill/internal/batch"
+	"seckill/internal/jsonx"
 	"seckill/internal/loop"
 	"seckill/orchestrator/flow"
 	"seckill/seckill-api/internal/gate"
@@ -47,6 +48,9 @@ func (w *work) run(ctx context.Context) error {
 
 // transact runs purchases as one transaction and, if that is rolled back, as smaller ones until only those at fault are left.
 func (w *work) transact(ctx context.Context, gid string, purchases batch.Batch) error {
+	if len(purchases) > 1 && len(jsonx.Marshal(purchases)) > batch.MaxBytes { // a single lot always fits
+		return w.halve(ctx, gid, purchases)
+	}
 	outcome, err := w.outcomeOf(ctx, gid, purchases)
 	if err != nil || outcome.Committed {
 		return err

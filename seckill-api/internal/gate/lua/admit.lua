@@ -14,14 +14,14 @@ local time_text = tostring(time)
 local replies = {}
 
 -- The entry being filled.
-local entry, lots, count = (tail or 0) + 1, {}, 0
+local entry, lots, count, bytes = (tail or 0) + 1, {}, 0, 0
 local entry_text = tostring(entry)
 
 local function append_entry()
   if count == 0 then return end
-  redis.call('HSET', queue, 'tail', entry_text, 'e' .. entry_text, count .. ' ' .. table.concat(lots, ','))
+  redis.call('HSET', queue, 'tail', entry_text, 'e' .. entry_text, count .. ':' .. bytes .. ' ' .. table.concat(lots, ','))
   redis.call('HINCRBY', queue, 'waiting', count)
-  entry, lots, count = entry + 1, {}, 0
+  entry, lots, count, bytes = entry + 1, {}, 0, 0
   entry_text = tostring(entry)
 end
 
@@ -29,7 +29,9 @@ end
 ---@param purchases string[]
 local function add_lot(terms, purchases)
   if #purchases == 0 then return end
-  lots[#lots + 1] = '{"terms":' .. terms .. ',"at":' .. time_text .. ',"purchases":[' .. table.concat(purchases, ',') .. ']}'
+  local list = table.concat(purchases, ',')
+  lots[#lots + 1] = '{"terms":' .. terms .. ',"at":' .. time_text .. ',"purchases":[' .. list .. ']}'
+  bytes = bytes + #list + 1
 end
 
 ---@param gate string

@@ -6,15 +6,6 @@ local batches, new_gid = KEYS[2], ARGV[1]
 local max_purchases, max_bytes, max_open = tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
 local time = now()
 
----@param number integer
----@return integer count
----@return string lots
-local function read_entry(number)
-  local entry = redis.call('HGET', queue, 'e' .. number)
-  local space = string.find(entry, ' ', 1, true)
-  return tonumber(string.sub(entry, 1, space - 1)), string.sub(entry, space + 1)
-end
-
 ---@param gid string
 ---@param batch {first: integer, last: integer, born: string, deadline: integer?, owner: string?, parked: string?, repair: boolean?}
 local function lease(gid, batch)
@@ -33,20 +24,21 @@ for i = 1, #all, 2 do
   elseif not batch.parked then
     if batch.deadline < time or gid == new_gid then -- the second: this very call, sent again
       lease(gid, batch)
-      local entries = {}
-      for number = batch.first, batch.last do entries[#entries + 1] = select(2, read_entry(number)) end
-      return { gid, 'adopted', batch.repair and 'repair' or '', 'more', '[' .. table.concat(entries, ',') .. ']' }
+      return { gid, 'adopted', batch.repair and 'repair' or '', 'more', members(batch) }
     end
     open = open + 1
   end
 end
 if head == tail or open >= max_open then return false end
 
-local entries, purchases, bytes, last = {}, 0, 0, head
+-- Lots with the same terms are merged before they are sent, so terms count only up to a point.
+-- If a batch of very many sales is too large all the same, the settler halves it.
+local MAX_TERMS_BYTES = 10000
+local entries, purchases, bytes, terms_bytes, last = {}, 0, 0, 0, head
 while last < tail do
-  local count, lots = read_entry(last + 1)
-  purchases, bytes = purchases + count, bytes + #lots + 1
-  if last > head and (purchases > max_purchases or bytes > max_bytes) then break end
+  local lots, count, size = read_entry(last + 1)
+  purchases, bytes, terms_bytes = purchases + count, bytes + size, math.min(terms_bytes + #lots + 1 - size, MAX_TERMS_BYTES)
+  if last > head and (purchases > max_purchases or bytes + terms_bytes > max_bytes) then break end
   last, entries[#entries + 1] = last + 1, lots
 end
 redis.call('HSET', queue, 'head', last)

@@ -3,7 +3,7 @@
 -- The queue is a hash:
 --   born             when Redis created it. A gate with another value belongs to lost data.
 --   tail, head       the number of the last entry, and of the last one sealed into a batch
---   e<number>        an entry: "<count> <lots as JSON>". It stays until its batch is settled.
+--   e<number>        an entry: "<purchases>:<their bytes> <lots as JSON>". It stays until its batch is settled.
 --   waiting          purchases in entries; waiting:<sale> and ordered:<sale> count by sale
 --
 -- A sale's gate is a hash of its terms (see termsOf in update.go), and:
@@ -28,6 +28,24 @@ end
 local function is_built(gate)
   local born = redis.call('HGET', gate, 'born')
   return born and born == redis.call('HGET', queue, 'born')
+end
+
+---@param number integer
+---@return string lots
+---@return integer purchases
+---@return integer bytes of the purchases, without their lots' terms
+local function read_entry(number)
+  local entry = redis.call('HGET', queue, 'e' .. number)
+  local _, last, purchases, bytes = string.find(entry, '^(%d+):(%d+) ')
+  return string.sub(entry, last + 1), tonumber(purchases), tonumber(bytes)
+end
+
+---@param batch {first: integer, last: integer}
+---@return string lots as a JSON array
+local function members(batch)
+  local entries = {}
+  for number = batch.first, batch.last do entries[#entries + 1] = read_entry(number) end
+  return '[' .. table.concat(entries, ',') .. ']'
 end
 
 ---Fills in the verdict of a purchase that has none.

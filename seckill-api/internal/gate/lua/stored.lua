@@ -4,11 +4,4 @@ local record = redis.call('HGET', KEYS[2], ARGV[1])
 if not record then return false end
 local batch = cjson.decode(record)
 if batch.parked or batch.born ~= redis.call('HGET', queue, 'born') then return false end
-
----@type string[]
-local entries = {}
-for number = batch.first, batch.last do
-  local entry = redis.call('HGET', queue, 'e' .. number)
-  entries[#entries + 1] = string.sub(entry, string.find(entry, ' ', 1, true) + 1)
-end
-return { batch.repair and 'repair' or '', '[' .. table.concat(entries, ',') .. ']' }
+return { batch.repair and 'repair' or '', members(batch) }
