@@ -54,5 +54,5 @@ func (c Config) lanes() int {
 	if c.Lanes > 0 {
 		return c.Lanes
 	}
-	return max(2, 32/c.Batch)
+	return max(4, 32/c.Batch)
 }

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"seckill/internal/loop"
@@ -23,7 +22,7 @@ const (
 	// A batch that takes longer than this is waiting for something, and must not keep the others from its lane.
 	stallTime = time.Second
 	// A shard may have this many open batches for each lane, which bounds what an outage leaves to recover.
-	openPerLane = 4
+	openPerLane = 2
 )
 
 // Settler seals batches and settles them. Any number of settlers may share the queues.
@@ -34,10 +33,10 @@ type Settler struct {
 	lanes  int
 	name   string
 
-	ready   chan gate.Shard
-	isReady [gate.Shards]atomic.Bool
-	running sync.Map // the gids of the batches being settled here
-	stalled sync.WaitGroup
+	// ready has the shards with anything waiting, and behind those that have just filled a batch.
+	ready, behind *shardSet
+	running       sync.Map // the gids of the batches being settled here
+	stalled       sync.WaitGroup
 
 	// Send carries a sealed batch to Settle, here or in another process. Set it before Run.
 	// If it fails, the batch's lease runs out and it is sent again.
@@ -48,23 +47,21 @@ type Settler struct {
 
 // New returns a settler that runs lanes transactions at once.
 func New(g *gate.Gate, flows *flow.Flows, books ledger.Ledger, lanes int) *Settler {
-	s := &Settler{gate: g, flows: flows, ledger: books, lanes: lanes, name: rand.Text(), ready: make(chan gate.Shard, gate.Shards)}
+	s := &Settler{gate: g, flows: flows, ledger: books, lanes: lanes, name: rand.Text(), ready: newShardSet(), behind: newShardSet()}
 	s.Send, s.Suspect = s.settleHere, func(string) {}
 	return s
 }
 
 // Wake has a lane look at a shard's queue.
-func (s *Settler) Wake(shard gate.Shard) {
-	if s.isReady[shard].CompareAndSwap(false, true) {
-		s.ready <- shard
-	}
-}
+func (s *Settler) Wake(shard gate.Shard) { s.ready.add(shard) }
 
 // Run seals batches until ctx ends. What is unfinished then stays in Redis, for another settler.
 func (s *Settler) Run(ctx context.Context) {
 	var lanes sync.WaitGroup
-	for range s.lanes {
-		lanes.Go(func() { s.runLane(ctx) })
+	for lane := range s.lanes {
+		// Every other lane is for backlogs only. If all took whatever came, batches would be half as large.
+		shards := []*shardSet{s.ready, s.behind}[lane%2]
+		lanes.Go(func() { s.runLane(ctx, shards) })
 	}
 	loop.Every(ctx, "sweep of the queues", sweepInterval, nil, s.sweep)
 	lanes.Wait()
@@ -72,18 +69,16 @@ func (s *Settler) Run(ctx context.Context) {
 }
 
 // runLane never waits to fill a batch. Batches grow by themselves, from what arrives while the lanes are busy.
-func (s *Settler) runLane(ctx context.Context) {
+func (s *Settler) runLane(ctx context.Context, shards *shardSet) {
 	for {
-		var shard gate.Shard
-		select {
-		case shard = <-s.ready:
-		case <-ctx.Done():
+		shard, ok := shards.take(ctx)
+		if !ok {
 			return
 		}
-		s.isReady[shard].Store(false)
 		sealed, more, err := s.gate.Seal(ctx, shard, newGID(), openPerLane*s.lanes)
 		if more {
-			s.Wake(shard)
+			s.ready.add(shard)
+			s.behind.add(shard)
 		}
 		if sealed != nil && err == nil {
 			err = s.Send(ctx, *sealed)

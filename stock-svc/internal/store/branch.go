@@ -2,15 +2,11 @@ package store
 
 import (
 	"fmt"
-	"maps"
-	"math"
-	"slices"
 
 	"gorm.io/gorm"
 
 	"seckill/barrier-sql"
 	"seckill/internal/batch"
-	"seckill/internal/problem"
 	"seckill/internal/sqldb"
 	"seckill/stock-svc/stockapi"
 )
@@ -29,25 +25,16 @@ func Hold(tx *gorm.DB, call barrier.Call) error {
 	if err != nil {
 		return fmt.Errorf("insert holds: %w", err)
 	}
-	refusal := batch.Refusal{}
-	demands := demandsOf(call.Batch)
-	for _, sale := range slices.Sorted(maps.Keys(demands)) { // one order for all, or batches would deadlock
-		demand := demands[sale]
-		taken := tx.Exec("UPDATE sales SET available = available - ? WHERE id = ? AND available >= ? AND epoch <= ?",
-			demand.units, sale, demand.units, demand.epoch)
-		if taken.Error != nil {
-			return fmt.Errorf("take %d units of %s: %w", demand.units, sale, taken.Error)
-		}
-		if taken.RowsAffected == 0 {
-			if err := nameExcess(tx, sale, call.Batch, refusal); err != nil {
-				return err
-			}
-		}
+	if err := tx.Exec("SAVEPOINT untaken").Error; err != nil {
+		return err
 	}
-	if len(refusal) > 0 {
-		return refusal
+	if allTaken, err := take(tx, call.Batch); allTaken || err != nil {
+		return err
 	}
-	return nil
+	if err := tx.Exec("ROLLBACK TO SAVEPOINT untaken").Error; err != nil {
+		return err
+	}
+	return refuseExcess(tx, call.Batch)
 }
 
 // ConfirmHold turns frozen holds into held ones. It leaves the others alone: DTM confirms the
@@ -66,66 +53,4 @@ func UndoHold(tx *gorm.DB, call barrier.Call) error {
 		return err
 	}
 	return giveBack(tx, holds, nil)
-}
-
-type demand struct {
-	units int64
-	epoch int64 // the earliest among the sale's lots
-}
-
-func demandsOf(purchases batch.Batch) map[string]demand {
-	demands := map[string]demand{}
-	for _, lot := range purchases {
-		sum, seen := demands[lot.Terms.Sale]
-		if !seen {
-			sum.epoch = math.MaxInt64
-		}
-		sum.epoch = min(sum.epoch, lot.Terms.Epoch)
-		for _, purchase := range lot.Purchases {
-			sum.units += int64(purchase.Quantity)
-		}
-		demands[lot.Terms.Sale] = sum
-	}
-	return demands
-}
-
-func refuseDuplicates(tx *gorm.DB, purchases batch.Batch) error {
-	holds, err := findHolds(tx, stockapi.Keys(purchases), "")
-	if err != nil {
-		return err
-	}
-	refusal := batch.Refusal{}
-	for _, hold := range holds {
-		refusal[hold.ID] = batch.Duplicate
-	}
-	return refusal
-}
-
-// nameExcess adds to refusal the purchases that the sale cannot serve, first come, first served.
-func nameExcess(tx *gorm.DB, saleID string, purchases batch.Batch, refusal batch.Refusal) error {
-	sale, err := findSale(tx.Clauses(forUpdate), saleID)
-	if problem.Is(err, problem.NotFound) { // the database was restored from before the sale
-		sale.Epoch, err = math.MaxInt64, nil
-	}
-	if err != nil {
-		return err
-	}
-	left, named := sale.Available, len(refusal)
-	for lot, purchase := range purchases.All() {
-		switch {
-		case lot.Terms.Sale != saleID:
-		case lot.Terms.Epoch < sale.Epoch:
-			refusal[purchase.ID] = batch.Lost
-		case left == 0:
-			refusal[purchase.ID] = string(problem.SoldOut)
-		case left < int64(purchase.Quantity):
-			refusal[purchase.ID] = string(problem.NotEnoughStock)
-		default:
-			left -= int64(purchase.Quantity)
-		}
-	}
-	if len(refusal) == named {
-		return fmt.Errorf("units of %s came back while the batch was being refused", saleID) // an error is retried
-	}
-	return nil
 }

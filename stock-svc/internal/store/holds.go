@@ -41,16 +41,11 @@ func (s *Store) BuyerHolds(ctx context.Context, query stockapi.BuyerQuery) (hold
 // One of an earlier epoch gets none: the rebuilt gate would not know of it, and would decide its key afresh.
 func (s *Store) Fail(ctx context.Context, failure stockapi.Failure) (rpc.None, error) {
 	return rpc.None{}, sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error {
-		var sales []stockapi.Sale
-		ids := slices.Collect(maps.Keys(demandsOf(failure.Batch)))
-		if err := tx.Clauses(forUpdate).Where("id IN ?", ids).Order("id").Find(&sales).Error; err != nil {
+		sales, err := lockSales(tx, failure.Batch)
+		if err != nil {
 			return err
 		}
-		epochs := map[string]int64{}
-		for _, sale := range sales {
-			epochs[sale.ID] = sale.Epoch
-		}
-		current := failure.Batch.Filter(func(lot *batch.Lot, _ *batch.Purchase) bool { return lot.Terms.Epoch >= epochs[lot.Terms.Sale] })
+		current := failure.Batch.Filter(func(lot *batch.Lot, _ *batch.Purchase) bool { return !isLost(lot, sales[lot.Terms.Sale]) })
 		if len(current) == 0 {
 			return nil
 		}
