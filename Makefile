@@ -40,7 +40,7 @@ vulncheck:
 dist:
 	rm -rf dist/$(RELEASE)
 	CGO_ENABLED=0 go build -trimpath -ldflags=-w -o dist/$(RELEASE)/seckill ./cmd/seckill
-	cp -R README.md CHANGELOG.md docs dist/$(RELEASE)/
+	cp -R README.md CHANGELOG.md docs deploy dist/$(RELEASE)/
 	tar -C dist -czf dist/$(RELEASE).tar.gz $(RELEASE)
 	rm -r dist/$(RELEASE)
 
