@@ -28,6 +28,7 @@ type sale struct {
 }
 
 // Sales on one shard share batches: both modes in one, and good purchases beside bad ones.
+// The lone ones wait behind no backlog, so their refusals come while a fault still lasts.
 var (
 	busySales = []*sale{
 		{id: onShard(0, "busy-saga"), mode: batch.Saga, limit: 1, window: longWindow},
@@ -40,6 +41,7 @@ var (
 		{id: onShard(1, "scarce-tcc"), mode: batch.TCC, limit: 1, window: shortWindow, scarce: true},
 		{id: onShard(2, "slow-saga"), mode: batch.Saga, limit: 1, window: longWindow, scarce: true},
 		{id: onShard(3, "lone-tcc"), mode: batch.TCC, limit: 3, window: shortWindow, scarce: true},
+		{id: onShard(4, "lone-saga"), mode: batch.Saga, limit: 2, window: shortWindow, scarce: true},
 	}
 	allSales = slices.Concat(busySales, scarceSales)
 )

@@ -19,6 +19,8 @@ const (
 	shortFault, longFault = 2500 * time.Millisecond, 12 * time.Second
 	minFault              = 300 * time.Millisecond
 	maxCalm               = 1500 * time.Millisecond
+	// A race needs refusals, and the purchases to be refused wait behind the backlog that it causes.
+	minRace = 5 * time.Second
 )
 
 // fault is one use of a kind.
@@ -71,6 +73,9 @@ func (s *schedule) next() round {
 			longest = longFault
 		}
 		lasts := minFault + time.Duration(s.dice.Int64N(int64(longest-minFault)))
+		if strings.HasPrefix(s.deck[free].name, "race-") {
+			lasts = max(lasts, minRace)
+		}
 		next.faults = append(next.faults, fault{kind: s.deck[free], lasts: lasts, pick: s.dice.Int()})
 		taken, s.deck = append(taken, s.deck[free].takes...), slices.Delete(s.deck, free, free+1)
 	}
