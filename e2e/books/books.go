@@ -9,6 +9,8 @@ import (
 	_ "github.com/go-sql-driver/mysql" // the driver
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"seckill/internal/sqldb"
 )
 
 // Patience is long, because it is only ever waited out by a test that fails.
@@ -32,11 +34,13 @@ func Connect(tb testing.TB, dsn string) Database {
 	return Database{DB: db, tb: tb}
 }
 
-// Change runs a statement that must succeed.
+// Change runs a statement that must succeed. One that scans a table can deadlock with the running stack, and is then repeated.
 func (d Database) Change(statement string, args ...any) {
 	d.tb.Helper()
-	_, err := d.Exec(statement, args...)
-	require.NoError(d.tb, err)
+	require.NoError(d.tb, sqldb.RetryLocks(func() error {
+		_, err := d.Exec(statement, args...)
+		return err
+	}))
 }
 
 // Column returns the one column of a query.
