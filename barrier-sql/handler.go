@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"seckill/barrier-sql/barrierapi"
 	"seckill/internal/batch"
 	"seckill/internal/jsonx"
@@ -30,6 +32,7 @@ func (b *Barrier) Handler(branchSecret secret.Pair, branch Branch) http.Handler 
 // Serve speaks DTM's protocol for run. DTM looks for its keywords anywhere in a reply,
 // so no reply repeats anything that a user wrote.
 func Serve(branchSecret secret.Pair, run Runner) http.Handler {
+	complain := &rate.Sometimes{First: 20, Interval: time.Second} // an outage fails every retry alike
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		query := r.URL.Query()
 		call := Call{
@@ -52,7 +55,9 @@ func Serve(branchSecret secret.Pair, run Runner) http.Handler {
 			return
 		}
 		if err != nil {
-			slog.Warn("branch failed and will be tried again", "gid", call.GID, "op", call.Op, "error", err)
+			complain.Do(func() {
+				slog.Warn("branch failed and will be tried again", "gid", call.GID, "op", call.Op, "error", err)
+			})
 			http.Error(w, "the service's database did not complete the call", http.StatusServiceUnavailable)
 			return
 		}

@@ -76,7 +76,7 @@ func (s *Service) Handler() http.Handler {
 
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
-	mux.Handle("/", s.config.Token.Guard(http.MaxBytesHandler(api, maxRequestBytes)))
+	mux.Handle("/", s.config.Token.Guard(atMost(maxRequestsAtOnce, http.MaxBytesHandler(api, maxRequestBytes))))
 	return mux
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	helpers = 64
+	workers = 64
 	// So many purchases are read once more at the end, from each of two groups.
 	rereads      = 1500
 	returnTrials = 6
@@ -39,7 +39,7 @@ func (r *run) judge(ctx context.Context) error {
 // inParallel runs work on several clients at once.
 func (c *crowd) inParallel(work func(*client)) {
 	var running sync.WaitGroup
-	for range helpers {
+	for range workers {
 		member := c.newClient()
 		running.Go(func() { work(member) })
 	}
