@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -117,25 +118,30 @@ func (g *Gate) Forget(ctx context.Context, sale, buyer, id string) error {
 // It reads in steps, so the figures belong together only if the gate's Changes stayed the same.
 func (g *Gate) Counts(ctx context.Context, sale string) iter.Seq2[Count, error] {
 	return func(yield func(Count, error) bool) {
-		fields := g.redis.HScan(ctx, g.keysOf(sale).gate, 0, "", 2000).Iterator()
-		for fields.Next(ctx) {
-			field := fields.Val()
-			if !fields.Next(ctx) {
-				break
-			}
-			units, _, isCount := strings.Cut(fields.Val(), "|")
-			count := Count{Buyer: field[1:], Units: int(number(units))}
-			if field[0] == 'p' && len(field) > IDLength {
-				count.ID, count.Buyer = field[1:1+IDLength], field[1+IDLength:]
-			}
-			if isCount && (field[0] == 'p' || field[0] == 'b') && !yield(count, nil) {
+		for cursor, more := uint64(0), true; more; more = cursor != 0 {
+			pairs, next, err := g.redis.HScan(ctx, g.keysOf(sale).gate, cursor, "[bp]*", 2000).Result()
+			if err != nil {
+				yield(Count{}, err)
 				return
 			}
-		}
-		if err := fields.Err(); err != nil {
-			yield(Count{}, err)
+			for pair := range slices.Chunk(pairs, 2) {
+				if count, isCount := parseCount(pair[0], pair[1]); isCount && !yield(count, nil) {
+					return
+				}
+			}
+			cursor = next
 		}
 	}
+}
+
+// parseCount passes over the gate's own fields, some of which start like a buyer's or a purchase's.
+func parseCount(field, value string) (Count, bool) {
+	units, _, isCount := strings.Cut(value, "|")
+	count := Count{Buyer: field[1:], Units: int(number(units))}
+	if field[0] == 'p' && len(field) > IDLength {
+		count.ID, count.Buyer = field[1:1+IDLength], field[1+IDLength:]
+	}
+	return count, isCount
 }
 
 // Count is the units of a purchase or, without an ID, of a buyer. Counts may yield one twice.
