@@ -3,7 +3,9 @@ package orchestrator
 import (
 	"context"
 	"errors"
+	"log/slog"
 	"sync"
+	"time"
 	_ "unsafe" // for go:linkname
 
 	"github.com/dtm-labs/dtm/client/dtmcli/dtmimp"
@@ -13,7 +15,10 @@ import (
 	"github.com/dtm-labs/dtm/dtmsvr/storage/registry"
 	"github.com/dtm-labs/dtm/dtmutil"
 	"github.com/gin-gonic/gin"
+	"golang.org/x/time/rate"
 	"gorm.io/gorm"
+
+	"seckill/internal/sqldb"
 )
 
 // DTM is written to be a program, so hosting it takes four of its private names. They are all
@@ -51,6 +56,9 @@ func install(s *store) error {
 	s.installBranchClients()
 	callbacks := s.db.Callback()
 	return errors.Join(
+		callbacks.Create().Before("gorm:after_create").After("gorm:create").Register("log", logFailure),
+		callbacks.Update().Before("gorm:after_update").After("gorm:update").Register("log", logFailure),
+		callbacks.Raw().After("gorm:raw").Register("log", logFailure),
 		callbacks.Create().After("gorm:after_create").Register("must", panicIfMust),
 		callbacks.Query().After("gorm:after_query").Register("must", panicIfMust),
 		callbacks.Update().After("gorm:after_update").Register("must", panicIfMust),
@@ -69,5 +77,14 @@ func panicIfMust(db *gorm.DB) {
 	}
 	if _, must := db.InstanceGet("ivy.must"); must {
 		panic(db.Error)
+	}
+}
+
+var complain = rate.Sometimes{Interval: time.Second}
+
+// logFailure tells operators of a write that the database failed, as on a full disk. DTM's own lines are dropped.
+func logFailure(db *gorm.DB) {
+	if db.Error != nil && !sqldb.IsDuplicate(db.Error) && !errors.Is(db.Error, context.Canceled) {
+		complain.Do(func() { slog.Warn("DTM's database failed a write", "error", db.Error) })
 	}
 }

@@ -41,8 +41,9 @@ func (f *Flows) Start(gid string, purchases batch.Batch) error {
 // Any number of callers may do so, as long as a gid always comes with the same purchases.
 func (f *Flows) Step(ctx context.Context, gid string, purchases batch.Batch) (Outcome, error) {
 	transaction, err := f.config.DTM.Find(ctx, gid)
+	var startErr error
 	if err == nil && transaction.Status == dtmapi.Unknown {
-		if f.Start(gid, purchases) == nil {
+		if startErr = f.Start(gid, purchases); startErr == nil {
 			return Outcome{Committed: true}, nil
 		}
 		transaction, err = f.config.DTM.Find(ctx, gid)
@@ -63,7 +64,7 @@ func (f *Flows) Step(ctx context.Context, gid string, purchases batch.Batch) (Ou
 	case transaction.Status == dtmapi.Failed:
 		return f.Conclude(ctx, gid)
 	case transaction.Status == dtmapi.Unknown:
-		return Outcome{}, errors.New("DTM did not store the transaction")
+		return Outcome{}, errors.Join(errors.New("DTM did not store the transaction"), startErr)
 	}
 	// DTM doubles its wait after each error, without a cap, so it would sleep long after an outage.
 	if next := transaction.NextCronTime; next != nil && time.Until(*next) > (retrySeconds+1)*time.Second {
