@@ -1,6 +1,7 @@
 package flow
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -67,12 +68,7 @@ func (f *Flows) options(gid string) dtmcli.TransOptions {
 	}
 }
 
-// encoded is JSON that dtmcli need not encode again for each branch.
-type encoded []byte
-
-func (e encoded) MarshalJSON() ([]byte, error) { return e, nil }
-
 func rollbackReason(branch string, err error) error {
 	reason := fmt.Sprintf("try of %s: %v", branch, err)
-	return fmt.Errorf("%s", strings.ToValidUTF8(reason[:min(len(reason), maxReasonBytes)], ""))
+	return errors.New(strings.ToValidUTF8(reason[:min(len(reason), maxReasonBytes)], ""))
 }

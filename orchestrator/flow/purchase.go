@@ -3,6 +3,7 @@
 package flow
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -33,7 +34,7 @@ func (f *Flows) branches(purchases batch.Batch) []string {
 func (f *Flows) saga(gid string, purchases batch.Batch) error {
 	saga := dtmcli.NewSaga(f.config.DTM.URL, gid)
 	saga.TransOptions = f.options(gid)
-	payload := encoded(jsonx.Marshal(purchases))
+	payload := json.RawMessage(jsonx.Marshal(purchases))
 	for _, branch := range f.branches(purchases) {
 		saga.Add(branch, branch, payload) // DTM's op parameter tells the action from the compensation
 	}
@@ -49,7 +50,7 @@ func (f *Flows) tcc(gid string, purchases batch.Batch) error {
 		tcc.TransOptions = f.options(gid)
 		tcc.TimeoutToFail = tccTimeoutSeconds
 	}
-	payload := encoded(jsonx.Marshal(purchases))
+	payload := json.RawMessage(jsonx.Marshal(purchases))
 	return dtmcli.TccGlobalTransaction2(f.config.DTM.URL, gid, configure, func(tcc *dtmcli.Tcc) (*resty.Response, error) {
 		for _, branch := range f.branches(purchases) {
 			if _, err := tcc.CallBranch(&payload, branch, branch, branch); err != nil {

@@ -38,9 +38,9 @@ type Settler struct {
 	running       sync.Map // the gids of the batches being settled here
 	stalled       sync.WaitGroup
 
-	// Send carries a sealed batch to Settle, here or in another process. Set it before Run.
+	// send carries a sealed batch to Settle, here or in another process.
 	// If it fails, the batch's lease runs out and it is sent again.
-	Send func(context.Context, gate.Sealed) error
+	send func(context.Context, gate.Sealed) error
 	// Suspect is told of each sale whose gate admitted what a database refused. Set it before Run.
 	Suspect func(sale string)
 }
@@ -48,7 +48,7 @@ type Settler struct {
 // New returns a settler that runs lanes transactions at once.
 func New(g *gate.Gate, flows *flow.Flows, books ledger.Ledger, lanes int) *Settler {
 	s := &Settler{gate: g, flows: flows, ledger: books, lanes: lanes, name: rand.Text(), ready: newShardSet(), behind: newShardSet()}
-	s.Send, s.Suspect = s.settleHere, func(string) {}
+	s.send, s.Suspect = s.settleHere, func(string) {}
 	return s
 }
 
@@ -81,7 +81,7 @@ func (s *Settler) runLane(ctx context.Context, shards *shardSet) {
 			s.behind.add(shard)
 		}
 		if sealed != nil && err == nil {
-			err = s.Send(ctx, *sealed)
+			err = s.send(ctx, *sealed)
 		}
 		if err != nil && ctx.Err() == nil {
 			slog.Warn("a batch is delayed", "shard", shard, "error", err)

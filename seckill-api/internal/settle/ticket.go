@@ -30,7 +30,7 @@ var errTaken = errors.New("another settler is at work on the batch")
 
 // SendThrough has the lanes publish their batches for Redeem, instead of settling them. Call it before Run.
 func (s *Settler) SendThrough(publish func(context.Context, Ticket) error) {
-	s.Send = func(ctx context.Context, sealed gate.Sealed) error {
+	s.send = func(ctx context.Context, sealed gate.Sealed) error {
 		if err := publish(ctx, Ticket{Shard: sealed.Shard, GID: sealed.GID, Fresh: sealed.Fresh}); err != nil {
 			return err
 		}

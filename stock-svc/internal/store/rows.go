@@ -15,6 +15,8 @@ import (
 // MariaDB turns an IN list of 1,000 values or more into a subquery, which may scan the table.
 const keysPerStatement = 300
 
+const holdColumns = "sale_id, buyer, id, quantity, state, reason, hash, gid, at"
+
 // insertHolds writes a row for each purchase. Failed rows give way to rows that exist; others collide with them.
 func insertHolds(tx *gorm.DB, gid string, purchases batch.Batch, state stockapi.State, reasons batch.Refusal) error {
 	const width = 9
@@ -23,7 +25,7 @@ func insertHolds(tx *gorm.DB, gid string, purchases batch.Batch, state stockapi.
 		args = append(args, lot.Terms.Sale, purchase.Buyer, purchase.ID, int64(purchase.Quantity),
 			string(state), reasons[purchase.ID], purchase.Hash, gid, lot.At)
 	}
-	statement := "INSERT INTO holds (sale_id, buyer, id, quantity, state, reason, hash, gid, at) VALUES " + sqldb.Tuples(len(args)/width, width)
+	statement := "INSERT INTO holds (" + holdColumns + ") VALUES " + sqldb.Tuples(len(args)/width, width)
 	if state == stockapi.Failed {
 		statement += " ON DUPLICATE KEY UPDATE id = id"
 	}
@@ -59,8 +61,6 @@ func findHolds(tx *gorm.DB, keys []stockapi.Key, suffix string, suffixArgs ...an
 	})
 	return holds, err
 }
-
-const holdColumns = "sale_id, buyer, id, quantity, state, reason, hash, gid, at"
 
 // scanHolds reads rows without GORM's reflection: a rebuild reads millions.
 func scanHolds(tx *gorm.DB, query string, args []any, each func(stockapi.Hold) error) error {
