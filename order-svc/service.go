@@ -88,7 +88,7 @@ func (s *Service) Handler() http.Handler {
 // deliver checks a fence ahead of the barrier too. Once a gid's barrier rows have been purged,
 // the barrier takes its undo for one that came before the action, and would answer with success.
 func (s *Service) deliver(ctx context.Context, call barrier.Call) (barrierapi.Reply, error) {
-	if call.Fence && call.Op != "confirm" {
+	if call.Fence {
 		if err := s.store.RefuseIfVisible(ctx, call); err != nil {
 			return barrierapi.Reply{}, err
 		}

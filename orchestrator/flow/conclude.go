@@ -29,7 +29,7 @@ func (f *Flows) Conclude(ctx context.Context, gid string) (outcome Outcome, err 
 	}
 	outcome.Ended = detail.Transaction.UpdateTime
 	for _, op := range slices.Backward(detail.Ops) {
-		if op.Op != "compensate" && op.Op != "cancel" {
+		if !isUndo(op) {
 			continue
 		}
 		reply, err := f.deliver(ctx, detail.Transaction, op)
@@ -46,6 +46,8 @@ func (f *Flows) Conclude(ctx context.Context, gid string) (outcome Outcome, err 
 	return outcome, nil
 }
 
+func isUndo(op dtmapi.Op) bool { return op.Op == "compensate" || op.Op == "cancel" }
+
 func (f *Flows) confirmAll(ctx context.Context, detail dtmapi.Detail) error {
 	for _, op := range slices.Backward(detail.Ops) {
 		if op.Op == "confirm" {
@@ -57,14 +59,14 @@ func (f *Flows) confirmAll(ctx context.Context, detail dtmapi.Detail) error {
 	return nil
 }
 
-// deliver calls one op of a branch as DTM would.
+// deliver calls one op of a branch as DTM would, but with a fence on an undo.
 func (f *Flows) deliver(ctx context.Context, transaction dtmapi.Transaction, op dtmapi.Op) (reply barrierapi.Reply, err error) {
+	query := map[string]string{"gid": transaction.GID, "trans_type": transaction.Type, "branch_id": op.BranchID, "op": op.Op}
+	if isUndo(op) {
+		query[barrierapi.FenceParameter] = "1"
+	}
 	response, err := dtmcli.GetRestyClient().R().SetContext(ctx).SetBody(op.Payload).
-		SetHeaders(f.options(transaction.GID).BranchHeaders).
-		SetQueryParams(map[string]string{
-			"gid": transaction.GID, "trans_type": transaction.Type, "branch_id": op.BranchID, "op": op.Op,
-			barrierapi.FenceParameter: "1",
-		}).Post(op.URL)
+		SetHeaders(f.options(transaction.GID).BranchHeaders).SetQueryParams(query).Post(op.URL)
 	switch {
 	case err != nil:
 		return reply, err
