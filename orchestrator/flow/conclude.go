@@ -33,7 +33,8 @@ func (f *Flows) Conclude(ctx context.Context, gid string) (outcome Outcome, err 
 			continue
 		}
 		reply, err := f.deliver(ctx, detail.Transaction, op)
-		if errors.Is(err, errVisible) { // the orders, which are asked first: there is no way back
+		// Only the orders can be visible. Another branch's 409 is a fault, and its undo is sent again.
+		if errors.Is(err, errVisible) && op.BranchID == detail.Ops[len(detail.Ops)-1].BranchID {
 			return Outcome{Committed: true}, f.confirmAll(ctx, detail)
 		}
 		if err != nil {

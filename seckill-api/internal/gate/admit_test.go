@@ -164,3 +164,10 @@ func TestAWaiterIsWokenByABatchThatAnotherProcessFinishes(t *testing.T) {
 	watch.Wait(ctx, record, time.Hour)
 	assert.NoError(t, ctx.Err())
 }
+
+func TestABuyerNamedLikeAFieldOfTheGateIsJustABuyer(t *testing.T) {
+	f := newFixture(t, 10)
+	require.Equal(t, "queued", f.admit(purchase(1, "orn", 3)))
+	require.Equal(t, "limit_reached", f.admit(purchase(2, "orn", 1)))
+	require.Equal(t, 7, f.remaining())
+}

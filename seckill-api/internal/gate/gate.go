@@ -96,7 +96,13 @@ func (s *shard) gate(sale string) string { return s.prefix + "gate:" + sale }
 
 func purchaseField(id, buyer string) string { return "p" + id + buyer }
 
-func buyerField(buyer string) string { return "b" + buyer }
+// buyerField gives the buyer "orn" another prefix, because "born" is one of the gate's own fields.
+func buyerField(buyer string) string {
+	if buyer == "orn" {
+		return "B" + buyer
+	}
+	return "b" + buyer
+}
 
 //go:embed lua
 var sources embed.FS

@@ -9,7 +9,7 @@ for _, batch in ipairs(redis.call('HVALS', KEYS[3])) do
 end
 
 local found, seen = {}, {}
-local id = string.match(redis.call('HGET', gate, 'b' .. buyer) or '', '|(.+)$')
+local id = string.match(redis.call('HGET', gate, field_of_buyer(buyer)) or '', '|(.+)$')
 while id and not seen[id] do
   seen[id] = true
   local record = redis.call('HGET', gate, 'p' .. id .. buyer) or ''

@@ -23,6 +23,12 @@ local function now()
   return time[1] * 1000 + math.floor(time[2] / 1000)
 end
 
+---@param buyer string
+---@return string
+local function field_of_buyer(buyer)
+  return (buyer == 'orn' and 'B' or 'b') .. buyer
+end
+
 ---@param gate string
 ---@return boolean
 local function is_built(gate)
@@ -66,7 +72,7 @@ local function free(gate, field, verdict)
   local record = redis.call('HGET', gate, field)
   if not record then return 0 end
   local units, middle, old_verdict = string.match(record, '^(%d+)(|.*|)(.*)$')
-  local buyer = 'b' .. string.sub(field, 2 + ID_LENGTH)
+  local buyer = field_of_buyer(string.sub(field, 2 + ID_LENGTH))
   local count, latest = string.match(redis.call('HGET', gate, buyer) or '0|', '^(%d+)|(.*)$')
   redis.call('HSET', gate,
     field, '0' .. middle .. (verdict or old_verdict),
