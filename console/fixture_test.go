@@ -26,9 +26,9 @@ import (
 	"seckill/lab/faults"
 	"seckill/orchestrator/dtmapi"
 	"seckill/seckill-api/shopapi"
-	"seckill/stack/keep"
 	"seckill/stack/rig"
 	"seckill/stack/stacktest"
+	"seckill/stack/statefile"
 )
 
 const (
@@ -66,7 +66,7 @@ func newFaultyWorld(t *testing.T) world {
 	return world{Rig: stacktest.Stack(t, rig.Options{Proxy: proxy.Front}), t: t, cut: cut}
 }
 
-func newID() string { return "x" + keep.NewSecret()[:10] }
+func newID() string { return "x" + statefile.NewSecret()[:10] }
 
 func (w world) newSale(mode batch.Mode) string {
 	sale, err := w.Operator.CreateSale(w.t.Context(), newID(), shopapi.NewSale{Name: markup, Stock: new(int64(10)), Price: new(int64(1999)), Mode: mode})

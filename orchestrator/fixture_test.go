@@ -22,8 +22,8 @@ import (
 	"seckill/internal/jsonx"
 	"seckill/internal/secret"
 	"seckill/orchestrator/dtmapi"
-	"seckill/stack/keep"
 	"seckill/stack/stacktest"
+	"seckill/stack/statefile"
 )
 
 const (
@@ -152,7 +152,7 @@ func eventually(t *testing.T, holds func() bool) {
 	}
 }
 
-func newGID() string { return "g" + keep.NewSecret()[:12] }
+func newGID() string { return "g" + statefile.NewSecret()[:12] }
 
 // saga is a request for a saga with a step at url for each payload.
 func saga(gid, url string, payloads ...string) fields {

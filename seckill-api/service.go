@@ -18,14 +18,14 @@ import (
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/internal/audit"
 	"seckill/seckill-api/internal/auth"
-	"seckill/seckill-api/internal/desk"
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/internal/keeper"
-	"seckill/seckill-api/internal/ledger"
+	"seckill/seckill-api/internal/outcomes"
 	"seckill/seckill-api/internal/rabbit"
 	"seckill/seckill-api/internal/relay"
 	"seckill/seckill-api/internal/retention"
 	"seckill/seckill-api/internal/settle"
+	"seckill/seckill-api/internal/shop"
 	"seckill/seckill-api/internal/web"
 	"seckill/seckill-api/redisconn"
 	"seckill/stock-svc/stockapi"
@@ -57,7 +57,7 @@ func Open(_ context.Context, config Config) (*Service, error) {
 		buyers.Close()
 		return nil, err
 	}
-	books := ledger.Ledger{Stock: config.Stock, Orders: config.Orders}
+	books := outcomes.Finder{Stock: config.Stock, Orders: config.Orders}
 	gates := gate.New(gate.Config{
 		Redis: client, Prefix: config.RedisPrefix, Stock: config.Stock, Batch: config.Batch, Queue: config.Queue, Retention: config.Retention,
 	})
@@ -69,7 +69,7 @@ func Open(_ context.Context, config Config) (*Service, error) {
 	settler := settle.New(gates, flows, books, config.lanes())
 	relays := relay.New(gates, books)
 	keepers := keeper.New(gates, config.Stock)
-	front := desk.New(gates, books, relays)
+	front := shop.New(gates, books, relays)
 	auditor := audit.New(audit.Config{
 		Gate: gates, Stock: config.Stock, Orders: config.Orders, DTM: config.DTM, Flows: flows, Relay: relays,
 		Retention: config.Retention, Suspect: keepers.Suspect,
@@ -85,7 +85,7 @@ func Open(_ context.Context, config Config) (*Service, error) {
 		s.workers = append(s.workers, broker.Run)
 	}
 	s.handler, err = web.New(web.Config{
-		Desk: front, Stock: config.Stock, Orders: config.Orders, Audit: auditor.Audit, Repair: auditor.Repair,
+		Shop: front, Stock: config.Stock, Orders: config.Orders, Audit: auditor.Audit, Repair: auditor.Repair,
 		Buyers: buyers, OperatorToken: config.OperatorToken, PaymentToken: config.PaymentToken,
 		CORSOrigins: config.CORSOrigins, Rate: config.Rate, Burst: config.Burst,
 	})

@@ -17,8 +17,8 @@ import (
 
 	"seckill/e2e/books"
 	"seckill/seckill-api/shopapi"
-	"seckill/stack/keep"
 	"seckill/stack/rig"
+	"seckill/stack/statefile"
 )
 
 func TestLocalModeKeepsItsDataThroughCtrlCAndKill(t *testing.T) {
@@ -96,7 +96,7 @@ func TestLocalModeRunsAsAnOrdinaryUser(t *testing.T) {
 
 func TestLocalModeSaysWhatToDo(t *testing.T) {
 	t.Parallel()
-	listener, err := net.Listen("tcp", keep.Loopback(0))
+	listener, err := net.Listen("tcp", statefile.Loopback(0))
 	require.NoError(t, err)
 	defer listener.Close()
 	_, taken, _ := net.SplitHostPort(listener.Addr().String())
@@ -106,7 +106,7 @@ func TestLocalModeSaysWhatToDo(t *testing.T) {
 	assert.Contains(t, refused(t, append(term.env, "PATH="), "--port=0", "--dir", term.dir), "sudo apt-get install ")
 
 	kept := filepath.Join(term.dir, "redis", "port")
-	require.NoError(t, keep.Write(kept, taken))
+	require.NoError(t, statefile.Write(kept, taken))
 	assert.Contains(t, refused(t, term.env, "--port=0", "--dir", term.dir), "put another port in "+kept)
 	assert.Empty(t, term.processes())
 }

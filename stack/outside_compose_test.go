@@ -16,11 +16,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"seckill/stack/keep"
 	"seckill/stack/process"
 	"seckill/stack/rig"
 	"seckill/stack/settings"
 	"seckill/stack/stacktest"
+	"seckill/stack/statefile"
 )
 
 // composeFile is docker-compose.yml as docker-compose resolves it.
@@ -41,7 +41,7 @@ type composeFile struct {
 func readCompose(t *testing.T, profiles string) (file composeFile) {
 	t.Helper()
 	secrets := filepath.Join(t.TempDir(), "env")
-	require.NoError(t, keep.Write(secrets, run(t, nil, "scripts/compose-secrets")))
+	require.NoError(t, statefile.Write(secrets, run(t, nil, "scripts/compose-secrets")))
 	resolved := run(t, map[string]string{"COMPOSE_PROFILES": profiles}, tool(t, "conda/bin/docker-compose"), "--env-file", secrets, "config", "--format", "json")
 	require.NoError(t, json.Unmarshal([]byte(resolved), &file))
 	return file
@@ -130,7 +130,7 @@ func (p *plainCompose) installMySQL(name string) []string {
 	for _, config := range service.Configs {
 		setup += p.file.Configs[config.Source].Content
 	}
-	require.NoError(p.t, keep.Write(dir+"/setup.sql", setup))
+	require.NoError(p.t, statefile.Write(dir+"/setup.sql", setup))
 	args := []string{"--no-defaults", "--user=root", "--tmpdir=.", "--datadir=" + dir + "/data"}
 	run(p.t, nil, tool(p.t, "conda/bin/mysqld"), append(args, "--initialize-insecure")...)
 	return append(args, "--init-file="+dir+"/setup.sql", "--socket=socket", "--skip-name-resolve", "--bind-address="+p.addresses[name])

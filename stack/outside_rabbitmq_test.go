@@ -14,10 +14,10 @@ import (
 	"seckill/e2e/books"
 	"seckill/lab/faults"
 	"seckill/seckill-api/shopapi"
-	"seckill/stack/keep"
 	"seckill/stack/rig"
 	"seckill/stack/servers"
 	"seckill/stack/stacktest"
+	"seckill/stack/statefile"
 )
 
 // TestOutsideRabbitMQ shares one broker, which is slow to start. Each part has its own stack and so its own queues.
@@ -125,17 +125,17 @@ func (b *brokered) awaitMessages(queue string, count int) {
 
 func wrongBrokerURLs(t *testing.T, broker *servers.RabbitMQ) {
 	stack := stacktest.Stack(t, rig.Options{Without: []rig.Role{rig.API, rig.Console}})
-	nobody, err := keep.NewPort()
+	nobody, err := statefile.NewPort()
 	require.NoError(t, err)
 	_, host, _ := strings.Cut(broker.URL, "@")
 	for url, says := range map[string]string{
-		"amqp://seckill:hunter2@" + host:                  "refuses this user or password",
-		"amqp://guest:guest@" + host:                      "refuses this user or password",
-		broker.URL + "missing":                            "no such virtual host",
-		"amqp://seckill:hunter2@" + keep.Loopback(nobody): "does not answer",
-		"amqp://seckill:hunter2%zz@" + host:               "not a URL of the form",
-		"amqp://localhost:1/hunter2@" + host:              "not a URL of the form",
-		"seckill:hunter2@" + host:                         "not a URL of the form",
+		"amqp://seckill:hunter2@" + host:                       "refuses this user or password",
+		"amqp://guest:guest@" + host:                           "refuses this user or password",
+		broker.URL + "missing":                                 "no such virtual host",
+		"amqp://seckill:hunter2@" + statefile.Loopback(nobody): "does not answer",
+		"amqp://seckill:hunter2%zz@" + host:                    "not a URL of the form",
+		"amqp://localhost:1/hunter2@" + host:                   "not a URL of the form",
+		"seckill:hunter2@" + host:                              "not a URL of the form",
 	} {
 		output := refused(t, append(stack.Env(), "SECKILL_RABBITMQ_URL="+url), "--role=api", "--port=0", "--connect-wait=0s")
 		assert.Contains(t, output, "SECKILL_RABBITMQ_URL")

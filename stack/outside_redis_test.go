@@ -14,14 +14,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"seckill/e2e/books"
-	"seckill/stack/keep"
 	"seckill/stack/process"
 	"seckill/stack/rig"
 	"seckill/stack/servers"
 	"seckill/stack/stacktest"
+	"seckill/stack/statefile"
 )
 
-var redisPassword = keep.NewSecret()
+var redisPassword = statefile.NewSecret()
 
 type redisNode struct {
 	*servers.Redis
@@ -32,7 +32,7 @@ type redisNode struct {
 func startRedis(t *testing.T, args ...string) redisNode {
 	t.Helper()
 	dir := t.TempDir()
-	require.NoError(t, keep.Write(filepath.Join(dir, "password"), redisPassword))
+	require.NoError(t, statefile.Write(filepath.Join(dir, "password"), redisPassword))
 	args = append(args, "--masterauth", redisPassword, "--repl-diskless-sync-delay", "0")
 	server, err := servers.StartRedis(t.Context(), servers.Options{Dir: dir, Args: args})
 	require.NoError(t, err)
@@ -133,7 +133,7 @@ func startSentinel(t *testing.T, master redisNode) (address string) {
 	program, err := process.Find("redis-server", "redis-server")
 	require.NoError(t, err)
 	config, port := filepath.Join(t.TempDir(), "sentinel.conf"), newPort(t)
-	require.NoError(t, keep.Write(config, fmt.Sprintf("bind 127.0.0.1\nport %s\nsentinel monitor gate 127.0.0.1 %s 2\nsentinel auth-pass gate %s\n"+
+	require.NoError(t, statefile.Write(config, fmt.Sprintf("bind 127.0.0.1\nport %s\nsentinel monitor gate 127.0.0.1 %s 2\nsentinel auth-pass gate %s\n"+
 		"sentinel down-after-milliseconds gate 3000\nsentinel failover-timeout gate 5000\n", port, master.port, redisPassword)))
 	client := redis.NewClient(&redis.Options{Addr: "127.0.0.1:" + port})
 	defer client.Close()

@@ -19,12 +19,12 @@ import (
 
 	"seckill/e2e/books"
 	"seckill/orchestrator/dtmapi"
-	"seckill/stack/keep"
 	"seckill/stack/process"
 	"seckill/stack/rig"
 	"seckill/stack/servers"
 	"seckill/stack/settings"
 	"seckill/stack/stacktest"
+	"seckill/stack/statefile"
 )
 
 func TestOutsideTwoOfEveryRole(t *testing.T) {
@@ -95,7 +95,7 @@ func oracleMySQL(t *testing.T) *servers.MySQL {
 
 func database(t *testing.T, server *servers.MySQL, name string) string {
 	t.Helper()
-	dsn, err := server.Admin.CreateDatabase(t.Context(), name, keep.NewSecret())
+	dsn, err := server.Admin.CreateDatabase(t.Context(), name, statefile.NewSecret())
 	require.NoError(t, err)
 	return dsn
 }
@@ -110,7 +110,7 @@ func tool(t *testing.T, name string) string {
 
 func newPort(t *testing.T) string {
 	t.Helper()
-	port, err := keep.NewPort()
+	port, err := statefile.NewPort()
 	require.NoError(t, err)
 	return strconv.Itoa(port)
 }

@@ -7,8 +7,8 @@ import (
 	"net/url"
 	"strconv"
 
-	"seckill/stack/keep"
 	"seckill/stack/settings"
+	"seckill/stack/statefile"
 )
 
 // listen takes a port for each running role, and gives every role that has no URL its own.
@@ -48,7 +48,7 @@ func (s *stack) listenFor(ctx context.Context, name settings.Role, endpoint sett
 // reserveFor gives a URL to a role that local mode leaves out, so that another process can take its place.
 func (s *stack) reserveFor(name settings.Role, endpoint settings.Endpoint) error {
 	port, err := s.dir.Port(name)
-	*endpoint.URL = "http://" + keep.Loopback(port) + endpoint.Path
+	*endpoint.URL = "http://" + statefile.Loopback(port) + endpoint.Path
 	return err
 }
 

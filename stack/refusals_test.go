@@ -10,10 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"seckill/seckill-api/redisconn"
-	"seckill/stack/keep"
 	"seckill/stack/rig"
 	"seckill/stack/servers"
 	"seckill/stack/stacktest"
+	"seckill/stack/statefile"
 )
 
 // refused runs `seckill serve`, expects it to fail, and returns what it said.
@@ -61,14 +61,14 @@ func TestStartUpRefusesServersThatWouldBreakAPromise(t *testing.T) {
 	t.Parallel()
 	stack := stacktest.PrivateStack(t, rig.Options{Apart: true, Without: []rig.Role{rig.Console}})
 	with := func(entries ...string) []string { return append(stack.Env(), entries...) }
-	nobody, err := keep.NewPort()
+	nobody, err := statefile.NewPort()
 	require.NoError(t, err)
 
 	t.Run("addresses", func(t *testing.T) {
 		for _, c := range []struct{ variable, value, says string }{
 			{"SECKILL_STOCK_DSN", strings.Replace(stack.StockDSN, ":", ":hunter2", 1), "Access denied"},
 			{"SECKILL_STOCK_DSN", "mysql://user:hunter2@127.0.0.1/stock", "not a DSN of the form"},
-			{"SECKILL_STOCK_DSN", "user:hunter2@tcp(" + keep.Loopback(nobody) + ")/stock", "does not answer"},
+			{"SECKILL_STOCK_DSN", "user:hunter2@tcp(" + statefile.Loopback(nobody) + ")/stock", "does not answer"},
 			{"SECKILL_ORDER_DSN", stack.StockDSN, "same database as SECKILL_STOCK_DSN"},
 			{"SECKILL_REDIS_URL", strings.Replace(stack.RedisURL, "//:", "//:hunter2", 1), "WRONGPASS"},
 			{"SECKILL_REDIS_URL", "redis://:hunter2/%@127.0.0.1", "percent-encoded"},

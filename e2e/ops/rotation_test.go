@@ -19,9 +19,9 @@ import (
 	"seckill/internal/batch"
 	"seckill/internal/secret"
 	"seckill/order-svc/orderapi"
-	"seckill/stack/keep"
 	"seckill/stack/rig"
 	"seckill/stack/stacktest"
+	"seckill/stack/statefile"
 	"seckill/stock-svc/stockapi"
 )
 
@@ -56,7 +56,7 @@ func addPasswords(s saletest.Sale, next *rig.Rig) (removeOld func()) {
 		config, err := mysql.ParseDSN(*dsn)
 		require.NoError(t, err)
 		drops = append(drops, fmt.Sprintf("DROP USER '%s'@'127.0.0.1'", config.User))
-		config.User, config.Passwd = config.User+"2", keep.NewSecret()
+		config.User, config.Passwd = config.User+"2", statefile.NewSecret()
 		require.NoError(t, admin.Exec(t.Context(),
 			fmt.Sprintf("CREATE USER %s IDENTIFIED BY '%s'", config.User, config.Passwd), fmt.Sprintf("GRANT ALL ON %s.* TO %s", config.DBName, config.User)))
 		*dsn = config.FormatDSN()
@@ -64,7 +64,7 @@ func addPasswords(s saletest.Sale, next *rig.Rig) (removeOld func()) {
 	address, err := url.Parse(next.RedisURL)
 	require.NoError(t, err)
 	old, _ := address.User.Password()
-	fresh, client := keep.NewSecret(), s.Redis()
+	fresh, client := statefile.NewSecret(), s.Redis()
 	require.NoError(t, client.Do(t.Context(), "ACL", "SETUSER", "default", ">"+fresh).Err())
 	address.User = url.UserPassword("", fresh)
 	next.RedisURL = address.String()
@@ -86,7 +86,7 @@ func TestEverySecretRotatesDuringASale(t *testing.T) {
 	introduce, swap, forget := next.Shared(), map[string]string{}, map[string]string{}
 	for name, value := range secretsOf(t, old) {
 		if strings.HasSuffix(name, "_TOKEN") || strings.HasSuffix(name, "_SECRET") {
-			fresh, previous := keep.NewSecret(), name+"_PREVIOUS"
+			fresh, previous := statefile.NewSecret(), name+"_PREVIOUS"
 			introduce[previous], swap[name], swap[previous], forget[previous] = fresh, fresh, value, ""
 		}
 	}

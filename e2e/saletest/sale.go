@@ -14,8 +14,8 @@ import (
 	"seckill/internal/batch"
 	"seckill/seckill-api/redisconn"
 	"seckill/seckill-api/shopapi"
-	"seckill/stack/keep"
 	"seckill/stack/rig"
+	"seckill/stack/statefile"
 )
 
 // Price is that of one unit, and Limit the units that one buyer may have.
@@ -38,7 +38,7 @@ type Sale struct {
 // New creates a sale under a fresh id.
 func New(t *testing.T, stack *rig.Rig, mode batch.Mode, stock int64) Sale {
 	t.Helper()
-	s := Sale{Books: books.Open(t, stack.StockDSN, stack.OrderDSN), T: t, ID: string(mode) + "-" + keep.NewSecret()[:8], Stack: stack}
+	s := Sale{Books: books.Open(t, stack.StockDSN, stack.OrderDSN), T: t, ID: string(mode) + "-" + statefile.NewSecret()[:8], Stack: stack}
 	terms := shopapi.NewSale{Name: t.Name(), Stock: &stock, Price: new(int64(Price)), PerBuyerLimit: new(Limit), Mode: mode}
 	_, err := stack.Operator.CreateSale(t.Context(), s.ID, terms)
 	require.NoError(t, err)

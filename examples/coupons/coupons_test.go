@@ -12,9 +12,9 @@ import (
 	"seckill/internal/batch"
 	"seckill/internal/sqldb"
 	"seckill/seckill-api/shopapi"
-	"seckill/stack/keep"
 	"seckill/stack/rig"
 	"seckill/stack/stacktest"
+	"seckill/stack/statefile"
 )
 
 func TestMain(m *testing.M) { stacktest.Main(m) }
@@ -23,7 +23,7 @@ func TestOnlyThePurchasesWithBadCouponsFail(t *testing.T) {
 	for _, mode := range []batch.Mode{batch.Saga, batch.TCC} {
 		t.Run(string(mode), func(t *testing.T) {
 			t.Parallel()
-			coupons := config{DSN: stacktest.Database(t), BranchSecret: keep.NewSecret(), Codes: []string{"A", "B", "C", "SPARE"}}
+			coupons := config{DSN: stacktest.Database(t), BranchSecret: statefile.NewSecret(), Codes: []string{"A", "B", "C", "SPARE"}}
 			handler, closeDB, err := coupons.open(t.Context())
 			require.NoError(t, err)
 			t.Cleanup(closeDB)

@@ -19,8 +19,8 @@ import (
 	"seckill/internal/sqldb"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/buyertoken"
-	"seckill/stack/keep"
 	"seckill/stack/rig"
+	"seckill/stack/statefile"
 )
 
 const (
@@ -31,7 +31,7 @@ const (
 	poll            = 10 * time.Millisecond
 )
 
-var jwtSecret = keep.NewSecret()
+var jwtSecret = statefile.NewSecret()
 
 // shop is a running stack, with the steps that the sections share.
 type shop struct {

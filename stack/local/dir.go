@@ -13,9 +13,9 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"seckill/stack/keep"
 	"seckill/stack/servers"
 	"seckill/stack/settings"
+	"seckill/stack/statefile"
 )
 
 // A run that was just killed holds its lock for a moment longer.
@@ -52,7 +52,7 @@ func unusable(err error) error {
 
 // Port returns the port that the directory keeps for role. DTM stores branch URLs, so they must outlast a restart.
 func (d *Dir) Port(role settings.Role) (int, error) {
-	return keep.Port(filepath.Join(d.path, "ports", string(role)))
+	return statefile.Port(filepath.Join(d.path, "ports", string(role)))
 }
 
 // Provide starts the private servers, and completes s with their addresses and the kept secrets.
@@ -86,5 +86,5 @@ func (d *Dir) Close() (err error) {
 }
 
 func (d *Dir) secret(name string) (string, error) {
-	return keep.Secret(filepath.Join(d.path, "secrets", strings.ToLower(strings.TrimPrefix(name, "SECKILL_"))))
+	return statefile.Secret(filepath.Join(d.path, "secrets", strings.ToLower(strings.TrimPrefix(name, "SECKILL_"))))
 }

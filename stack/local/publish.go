@@ -10,8 +10,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"seckill/stack/keep"
 	"seckill/stack/settings"
+	"seckill/stack/statefile"
 )
 
 const publishedFile = "settings.json"
@@ -25,7 +25,7 @@ func (d *Dir) Publish(variables map[string]string) error {
 	if err != nil {
 		return err
 	}
-	if err := keep.Write(filepath.Join(d.path, publishedFile), string(text)); err != nil {
+	if err := statefile.Write(filepath.Join(d.path, publishedFile), string(text)); err != nil {
 		return err
 	}
 	return d.ready.Lock()

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"seckill/stack/keep"
+	"seckill/stack/statefile"
 )
 
 const checkTimeout = time.Second
@@ -19,7 +19,7 @@ type balancer struct {
 }
 
 func startBalancer(ctx context.Context, urls []string) (*balancer, error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", keep.Loopback(0))
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", statefile.Loopback(0))
 	if err != nil {
 		return nil, err
 	}

@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strconv"
 
-	"seckill/stack/keep"
 	"seckill/stack/process"
 	"seckill/stack/settings"
+	"seckill/stack/statefile"
 )
 
 // layOut decides the processes and their ports, then the URLs by which they reach each other, then their settings.
@@ -47,9 +47,9 @@ func (r *Rig) addInstance(name string, roles ...Role) error {
 	}
 	r.instances = append(r.instances, instance)
 	listen := func(variable string) (string, error) {
-		port, err := keep.NewPort()
+		port, err := statefile.NewPort()
 		instance.variables[variable] = strconv.Itoa(port)
-		return "http://" + keep.Loopback(port), err
+		return "http://" + statefile.Loopback(port), err
 	}
 	for _, role := range roles {
 		url, err := listen(r.Endpoint(role).PortVariable)

@@ -15,9 +15,9 @@ import (
 	"seckill/seckill-api/redisconn"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/buyertoken"
-	"seckill/stack/keep"
 	"seckill/stack/servers"
 	"seckill/stack/settings"
+	"seckill/stack/statefile"
 )
 
 const tokenLifetime = 24 * time.Hour
@@ -112,16 +112,16 @@ func (r *Rig) prepareData(ctx context.Context) (err error) {
 		r.MySQL, r.Redis, found = pair.MySQL, pair.Redis, new(pair.Addresses())
 		r.cleanups = append(r.cleanups, pair.Kill)
 	}
-	name := "rig" + keep.NewSecret()[:10]
+	name := "rig" + statefile.NewSecret()[:10]
 	r.RedisURL, r.RedisPrefix = cmp.Or(r.RedisURL, found.RedisURL), cmp.Or(r.RedisPrefix, name)
 	for database, dsn := range r.Databases() {
 		if *dsn == "" {
-			if *dsn, err = found.MySQL.CreateDatabase(ctx, name+"_"+database, keep.NewSecret()); err != nil {
+			if *dsn, err = found.MySQL.CreateDatabase(ctx, name+"_"+database, statefile.NewSecret()); err != nil {
 				return err
 			}
 		}
 	}
-	return r.Fill(func(string) (string, error) { return keep.NewSecret(), nil })
+	return r.Fill(func(string) (string, error) { return statefile.NewSecret(), nil })
 }
 
 func (r *Rig) startAll(ctx context.Context) error {

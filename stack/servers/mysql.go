@@ -11,8 +11,8 @@ import (
 	"strconv"
 	"strings"
 
-	"seckill/stack/keep"
 	"seckill/stack/process"
+	"seckill/stack/statefile"
 )
 
 // accounts runs at every start, before the server takes connections. It leaves no account without a password.
@@ -39,10 +39,10 @@ func StartMySQL(ctx context.Context, options Options) (*MySQL, error) {
 	if err := program.install(ctx, home); err != nil {
 		return nil, err
 	}
-	if err := keep.Write(home.file("accounts.sql"), fmt.Sprintf(accounts, home.password)); err != nil {
+	if err := statefile.Write(home.file("accounts.sql"), fmt.Sprintf(accounts, home.password)); err != nil {
 		return nil, err
 	}
-	admin := Admin(fmt.Sprintf("admin:%s@tcp(%s)/", home.password, keep.Loopback(home.port)))
+	admin := Admin(fmt.Sprintf("admin:%s@tcp(%s)/", home.password, statefile.Loopback(home.port)))
 	server := &MySQL{Admin: admin, Process: &process.Process{
 		Name: "MySQL", Path: program.path, Dir: home.dir, Log: home.file("log"), Supervised: true,
 		Ready: func(ctx context.Context) error { return admin.Exec(ctx, "DO 1") },
@@ -109,7 +109,7 @@ func (p mysqlProgram) install(ctx context.Context, home home) error {
 		return nil
 	}
 	// The installer of a run that was killed may still be writing, so each attempt has a folder of its own.
-	fresh := filepath.Join("install", keep.NewSecret()[:8])
+	fresh := filepath.Join("install", statefile.NewSecret()[:8])
 	if err := os.MkdirAll(home.file(fresh), 0o700); err != nil {
 		return err
 	}

@@ -11,8 +11,8 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
-	"seckill/stack/keep"
 	"seckill/stack/process"
+	"seckill/stack/statefile"
 )
 
 //go:embed rabbitmq.conf
@@ -48,10 +48,10 @@ func StartRabbitMQ(ctx context.Context, options Options) (*RabbitMQ, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := keep.Write(home.file("rabbitmq.conf"), fmt.Sprintf(rabbitMQConfig, home.port, home.password)); err != nil {
+	if err := statefile.Write(home.file("rabbitmq.conf"), fmt.Sprintf(rabbitMQConfig, home.port, home.password)); err != nil {
 		return nil, err
 	}
-	distributionPort, err := keep.NewPort()
+	distributionPort, err := statefile.NewPort()
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func StartRabbitMQ(ctx context.Context, options Options) (*RabbitMQ, error) {
 	if err != nil {
 		return nil, err
 	}
-	address := url.URL{Scheme: "amqp", User: url.UserPassword("seckill", home.password), Host: keep.Loopback(home.port), Path: "/"}
+	address := url.URL{Scheme: "amqp", User: url.UserPassword("seckill", home.password), Host: statefile.Loopback(home.port), Path: "/"}
 	server := &RabbitMQ{URL: address.String(), epmd: epmd}
 	server.Process = &process.Process{
 		Name: "RabbitMQ", Path: program, Dir: home.dir, Log: home.file("log"), Supervised: true, Ready: server.login,
@@ -111,7 +111,7 @@ func startEPMD(ctx context.Context, home home) (*process.Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	port, err := keep.NewPort()
+	port, err := statefile.NewPort()
 	if err != nil {
 		return nil, err
 	}
@@ -119,7 +119,7 @@ func startEPMD(ctx context.Context, home home) (*process.Process, error) {
 		Name: "epmd", Path: program, Dir: home.dir, Log: home.file("log"), Supervised: true,
 		Env: []string{"ERL_EPMD_ADDRESS=127.0.0.1", "ERL_EPMD_PORT=" + strconv.Itoa(port)},
 		Ready: func(ctx context.Context) error {
-			connection, err := new(net.Dialer).DialContext(ctx, "tcp", keep.Loopback(port))
+			connection, err := new(net.Dialer).DialContext(ctx, "tcp", statefile.Loopback(port))
 			if err != nil {
 				return err
 			}

@@ -9,8 +9,8 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"seckill/seckill-api/redisconn"
-	"seckill/stack/keep"
 	"seckill/stack/process"
+	"seckill/stack/statefile"
 )
 
 //go:embed redis.conf
@@ -33,10 +33,10 @@ func StartRedis(ctx context.Context, options Options) (*Redis, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := keep.Write(home.file("redis.conf"), fmt.Sprintf(redisConfig, home.port, home.password)); err != nil {
+	if err := statefile.Write(home.file("redis.conf"), fmt.Sprintf(redisConfig, home.port, home.password)); err != nil {
 		return nil, err
 	}
-	address := url.URL{Scheme: "redis", User: url.UserPassword("", home.password), Host: keep.Loopback(home.port), Path: "/0"}
+	address := url.URL{Scheme: "redis", User: url.UserPassword("", home.password), Host: statefile.Loopback(home.port), Path: "/0"}
 	server := &Redis{URL: address.String()}
 	server.Process = &process.Process{
 		Name: "Redis", Path: program, Args: append([]string{home.file("redis.conf")}, options.Args...),

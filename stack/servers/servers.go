@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"seckill/stack/keep"
+	"seckill/stack/statefile"
 )
 
 // Options says where and how a server runs.
@@ -82,10 +82,10 @@ func openHome(dir string) (h home, err error) {
 	if h.dir, err = filepath.Abs(dir); err != nil {
 		return h, err
 	}
-	if h.port, err = keep.Port(h.file("port")); err != nil {
+	if h.port, err = statefile.Port(h.file("port")); err != nil {
 		return h, err
 	}
-	h.password, err = keep.Secret(h.file("password"))
+	h.password, err = statefile.Secret(h.file("password"))
 	return h, err
 }
 

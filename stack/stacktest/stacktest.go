@@ -12,9 +12,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"seckill/stack/keep"
 	"seckill/stack/servers"
 	"seckill/stack/stacktest/shared"
+	"seckill/stack/statefile"
 )
 
 var fixtures *shared.Fixtures
@@ -34,7 +34,7 @@ func Main(m *testing.M) {
 // It lasts as long as the server.
 func Database(tb testing.TB) string {
 	tb.Helper()
-	dsn, err := Admin(tb).CreateDatabase(context.Background(), freshName(), keep.NewSecret())
+	dsn, err := Admin(tb).CreateDatabase(context.Background(), freshName(), statefile.NewSecret())
 	require.NoError(tb, err)
 	return dsn
 }
@@ -72,4 +72,4 @@ func prepared(tb testing.TB) *shared.Fixtures {
 	return fixtures
 }
 
-func freshName() string { return "t" + keep.NewSecret()[:12] }
+func freshName() string { return "t" + statefile.NewSecret()[:12] }

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"seckill/internal/rpc"
-	"seckill/seckill-api/internal/recall"
+	"seckill/seckill-api/internal/refusalcache"
 )
 
 // Shards is the number of queues. A shard's keys share a hash tag, so one script can admit, and one
@@ -47,7 +47,7 @@ type Gate struct {
 	lines    []line
 	building singleflight.Group
 	// gateless remembers briefly why a sale has no gate, so that unknown ids cannot flood MySQL.
-	gateless recall.Refusals
+	gateless refusalcache.Refusals
 	lookups  chan struct{}
 	// Admitted is called when a shard's queue has grown. Set it before Run.
 	Admitted func(Shard)

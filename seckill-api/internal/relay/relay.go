@@ -13,8 +13,8 @@ import (
 	"seckill/internal/loop"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/internal/gate"
-	"seckill/seckill-api/internal/ledger"
 	"seckill/seckill-api/internal/metrics"
+	"seckill/seckill-api/internal/outcomes"
 	"seckill/stock-svc/stockapi"
 )
 
@@ -28,7 +28,7 @@ const (
 // Relay is one process's relay.
 type Relay struct {
 	gate     *gate.Gate
-	services ledger.Ledger
+	services outcomes.Finder
 	wake     chan struct{}
 	caughtUp time.Time
 	// Returned is told of each sale that has got units back. Set it before Run.
@@ -36,7 +36,7 @@ type Relay struct {
 }
 
 // New returns a relay.
-func New(g *gate.Gate, services ledger.Ledger) *Relay {
+func New(g *gate.Gate, services outcomes.Finder) *Relay {
 	return &Relay{gate: g, services: services, wake: make(chan struct{}, 1), caughtUp: time.Now(), Returned: func(string) {}}
 }
 

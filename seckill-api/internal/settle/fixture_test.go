@@ -21,7 +21,7 @@ import (
 	"seckill/orchestrator/flow"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/internal/gate"
-	"seckill/seckill-api/internal/ledger"
+	"seckill/seckill-api/internal/outcomes"
 	"seckill/seckill-api/internal/settle"
 	"seckill/seckill-api/redisconn"
 	"seckill/stack/rig"
@@ -44,7 +44,7 @@ type fixture struct {
 	stack    *rig.Rig
 	network  *faults.Proxy
 	gate     *gate.Gate
-	services ledger.Ledger
+	services outcomes.Finder
 	flows    flow.Config
 	mode     batch.Mode
 	sale     string
@@ -70,7 +70,7 @@ func newFixture(t *testing.T, stack *rig.Rig, mode batch.Mode) *fixture {
 	f := &fixture{Books: books.Open(t, stack.StockDSN, stack.OrderDSN), t: t, ctx: ctx, stack: stack, network: faults.New(), mode: mode, sale: string(mode)}
 	t.Cleanup(f.network.Close)
 	front := func(role rig.Role) string { return f.network.Front(role, stack.DirectURL(role)) }
-	f.services = ledger.Ledger{Stock: rpc.Client{URL: front(rig.Stock), Token: stack.StockToken}, Orders: rpc.Client{URL: front(rig.Order), Token: stack.OrderToken}}
+	f.services = outcomes.Finder{Stock: rpc.Client{URL: front(rig.Stock), Token: stack.StockToken}, Orders: rpc.Client{URL: front(rig.Order), Token: stack.OrderToken}}
 	f.flows = flow.Config{
 		DTM: dtmapi.Client{URL: front(rig.Orchestrator) + settings.DTMPath, Token: stack.DTMToken}, BranchSecret: secret.Pair{Current: stack.BranchSecret},
 		Stock: f.services.Stock.URL + stockapi.BranchPath, Orders: f.services.Orders.URL + orderapi.BranchPath,

@@ -13,8 +13,8 @@ import (
 	"seckill/internal/loop"
 	"seckill/orchestrator/flow"
 	"seckill/seckill-api/internal/gate"
-	"seckill/seckill-api/internal/ledger"
 	"seckill/seckill-api/internal/metrics"
+	"seckill/seckill-api/internal/outcomes"
 )
 
 const (
@@ -29,7 +29,7 @@ const (
 type Settler struct {
 	gate   *gate.Gate
 	flows  *flow.Flows
-	ledger ledger.Ledger
+	ledger outcomes.Finder
 	lanes  int
 	name   string
 
@@ -46,7 +46,7 @@ type Settler struct {
 }
 
 // New returns a settler that runs lanes transactions at once.
-func New(g *gate.Gate, flows *flow.Flows, books ledger.Ledger, lanes int) *Settler {
+func New(g *gate.Gate, flows *flow.Flows, books outcomes.Finder, lanes int) *Settler {
 	s := &Settler{gate: g, flows: flows, ledger: books, lanes: lanes, name: rand.Text(), ready: newShardSet(), behind: newShardSet()}
 	s.send, s.Suspect = s.settleHere, func(string) {}
 	return s

@@ -18,7 +18,7 @@ type Health struct {
 
 func alive(call) (Health, error) { return Health{Status: "ok"}, nil }
 
-func (a *api) ready(c call) (Health, error) { return Health{Status: "ok"}, a.Desk.Ready(c.ctx()) }
+func (a *api) ready(c call) (Health, error) { return Health{Status: "ok"}, a.Shop.Ready(c.ctx()) }
 
 // patiently gives an audit, which reads every row of a sale, longer than the server gives other requests.
 func patiently(audit func(context.Context, string) (shopapi.Audit, error)) action {

@@ -42,13 +42,13 @@ func (a *api) listOrders(c call) (list page.List[shopapi.Order], err error) {
 }
 
 func (a *api) cancel(c call) (shopapi.Order, error) {
-	defer a.Desk.OrderChanged()
+	defer a.Shop.OrderChanged()
 	order, err := orderapi.Cancel.Call(c.ctx(), a.Orders, c.order())
 	return c.shown(order), err
 }
 
 func (a *api) refund(c call, body shopapi.Refund) (shopapi.Order, error) {
-	defer a.Desk.OrderChanged()
+	defer a.Shop.OrderChanged()
 	return orderapi.Refund.Call(c.ctx(), a.Orders, orderapi.Refunding{ID: c.Param("id"), Restock: valueOr(body.Restock, true)})
 }
 
@@ -60,7 +60,7 @@ func (a *api) pay(c call, body shopapi.PaymentReport) (shopapi.Order, error) {
 	if err != nil {
 		return shopapi.Order{}, err
 	}
-	defer a.Desk.OrderChanged()
+	defer a.Shop.OrderChanged()
 	return orderapi.Pay.Call(c.ctx(), a.Orders, orderapi.Report{OrderID: c.Param("id"), Reference: body.Reference, Amount: *body.Amount})
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"seckill/internal/page"
 	"seckill/seckill-api/internal/auth"
-	"seckill/seckill-api/internal/desk"
+	"seckill/seckill-api/internal/shop"
 	"seckill/seckill-api/shopapi"
 )
 
@@ -22,7 +22,7 @@ func (a *api) buy(c call, body shopapi.NewPurchase) (shopapi.Purchase, error) {
 	if err != nil {
 		return shopapi.Purchase{}, err
 	}
-	purchase, err := a.Desk.Buy(c.ctx(), desk.Request{
+	purchase, err := a.Shop.Buy(c.ctx(), shop.Request{
 		Sale: c.sale, Buyer: c.buyer, Key: key,
 		Quantity: valueOr(body.Quantity, 1), AddressID: body.AddressID, Metadata: body.Metadata,
 	}, wait)
@@ -37,7 +37,7 @@ func (a *api) getOwnPurchase(c call) (shopapi.Purchase, error) {
 	if err != nil {
 		return shopapi.Purchase{}, err
 	}
-	purchase, err := a.Desk.Purchase(c.ctx(), c.sale, c.buyer, c.Param("id"), wait)
+	purchase, err := a.Shop.Purchase(c.ctx(), c.sale, c.buyer, c.Param("id"), wait)
 	return purchaseForBuyer(purchase), err
 }
 
@@ -55,7 +55,7 @@ func (a *api) purchasesOf(c call, buyer string) (none page.List[shopapi.Purchase
 	if err := cmp.Or(err, checkPresent("buyer", buyer != ""), checkText("buyer", buyer, 1, auth.MaxBuyerBytes)); err != nil {
 		return none, err
 	}
-	return a.Desk.Purchases(c.ctx(), c.sale, buyer, request)
+	return a.Shop.Purchases(c.ctx(), c.sale, buyer, request)
 }
 
 func purchaseForBuyer(purchase shopapi.Purchase) shopapi.Purchase {

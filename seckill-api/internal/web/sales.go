@@ -24,16 +24,16 @@ var (
 	currencyCode = regexp.MustCompile(`^[A-Za-z]{3}$`)
 )
 
-func (a *api) getSale(c call) (shopapi.Sale, error) { return a.Desk.Sale(c.ctx(), c.sale) }
+func (a *api) getSale(c call) (shopapi.Sale, error) { return a.Shop.Sale(c.ctx(), c.sale) }
 
-func (a *api) stats(c call) (shopapi.Stats, error) { return a.Desk.Stats(c.ctx(), c.sale) }
+func (a *api) stats(c call) (shopapi.Stats, error) { return a.Shop.Stats(c.ctx(), c.sale) }
 
 func (a *api) listSales(c call) (none page.List[shopapi.Sale], err error) {
 	request, err := c.page()
 	if err != nil {
 		return none, err
 	}
-	return a.Desk.Sales(c.ctx(), request)
+	return a.Shop.Sales(c.ctx(), request)
 }
 
 func (a *api) createSale(c call, body shopapi.NewSale) (shopapi.Sale, error) {
@@ -41,7 +41,7 @@ func (a *api) createSale(c call, body shopapi.NewSale) (shopapi.Sale, error) {
 	if err := checkNewSale(body); err != nil {
 		return shopapi.Sale{}, err
 	}
-	sale, isNew, err := a.Desk.CreateSale(c.ctx(), stockapi.Sale{
+	sale, isNew, err := a.Shop.CreateSale(c.ctx(), stockapi.Sale{
 		ID: c.sale, Name: body.Name, SKU: body.SKU, Total: *body.Stock, Price: *body.Price,
 		Currency: strings.ToUpper(body.Currency), PerBuyerLimit: valueOr(body.PerBuyerLimit, 1),
 		StartsAt: valueOr(body.StartsAt, time.Time{}), EndsAt: body.EndsAt,
@@ -79,7 +79,7 @@ func (a *api) editSale(c call, body shopapi.SaleEdit) (shopapi.Sale, error) {
 	if err != nil {
 		return shopapi.Sale{}, err
 	}
-	return a.Desk.EditSale(c.ctx(), stockapi.Edit{
+	return a.Shop.EditSale(c.ctx(), stockapi.Edit{
 		Sale: c.sale, Name: body.Name, Price: body.Price, StartsAt: body.StartsAt,
 		EndsAt: body.EndsAt.At, NoEnd: body.EndsAt.Set && body.EndsAt.At == nil,
 	})
@@ -89,7 +89,7 @@ func (a *api) switchSale(change stockapi.Edit) action {
 	return answers(func(c call) (shopapi.Sale, error) {
 		edit := change
 		edit.Sale = c.sale
-		return a.Desk.EditSale(c.ctx(), edit)
+		return a.Shop.EditSale(c.ctx(), edit)
 	})
 }
 
@@ -101,5 +101,5 @@ func (a *api) restock(c call, body shopapi.Restock) (shopapi.Sale, error) {
 	if body.Units == 0 {
 		return shopapi.Sale{}, invalid("units", "is required, and must not be 0")
 	}
-	return a.Desk.Restock(c.ctx(), c.sale, key, body.Units)
+	return a.Shop.Restock(c.ctx(), c.sale, key, body.Units)
 }

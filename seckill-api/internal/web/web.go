@@ -18,13 +18,13 @@ import (
 	"seckill/internal/rpc"
 	"seckill/internal/secret"
 	"seckill/seckill-api/internal/auth"
-	"seckill/seckill-api/internal/desk"
+	"seckill/seckill-api/internal/shop"
 	"seckill/seckill-api/shopapi"
 )
 
 // Config is what the API stands on.
 type Config struct {
-	Desk   *desk.Desk
+	Shop   *shop.Shop
 	Stock  rpc.Client
 	Orders rpc.Client
 	Audit  func(ctx context.Context, sale string) (shopapi.Audit, error)

@@ -1,4 +1,4 @@
-package desk
+package shop
 
 import (
 	"context"
@@ -34,29 +34,29 @@ type Request struct {
 }
 
 // Buy admits a purchase, or finds the one that its key made, and waits up to wait for it to end.
-func (d *Desk) Buy(ctx context.Context, request Request, wait time.Duration) (shopapi.Purchase, error) {
+func (s *Shop) Buy(ctx context.Context, request Request, wait time.Duration) (shopapi.Purchase, error) {
 	// With a key, the request may be a winner's replay, and only the gate can tell.
-	if request.Key == "" && d.soldOut.Of(request.Sale) != nil {
+	if request.Key == "" && s.soldOut.Of(request.Sale) != nil {
 		count(gate.Record{}, gate.ErrSoldOut)
 		return shopapi.Purchase{}, gate.ErrSoldOut
 	}
-	purchase, watch := request.purchase(), d.gate.Watch(request.Sale)
-	record, err := d.gate.Admit(ctx, request.Sale, purchase)
+	purchase, watch := request.purchase(), s.gate.Watch(request.Sale)
+	record, err := s.gate.Admit(ctx, request.Sale, purchase)
 	count(record, err)
 	if err != nil {
 		if request.Key == "" && errors.Is(err, gate.ErrSoldOut) {
-			d.soldOut.Remember(request.Sale, err)
+			s.soldOut.Remember(request.Sale, err)
 		}
 		return shopapi.Purchase{}, err
 	}
 	if record.Verdict == gate.Unknown {
-		stored, err := d.Purchase(ctx, request.Sale, request.Buyer, purchase.ID, recoveryWait)
+		stored, err := s.Purchase(ctx, request.Sale, request.Buyer, purchase.ID, recoveryWait)
 		switch {
 		case problem.Is(err, problem.NotFound): // it was rolled back, so the key is free again
-			if err := d.gate.Forget(ctx, request.Sale, request.Buyer, purchase.ID); err != nil {
+			if err := s.gate.Forget(ctx, request.Sale, request.Buyer, purchase.ID); err != nil {
 				return shopapi.Purchase{}, err
 			}
-			return d.Buy(ctx, request, wait)
+			return s.Buy(ctx, request, wait)
 		case err != nil:
 			return shopapi.Purchase{}, err
 		case stored.Status == shopapi.Queued: // no queue has it, so nobody could keep the promise of a 202
@@ -68,7 +68,7 @@ func (d *Desk) Buy(ctx context.Context, request Request, wait time.Duration) (sh
 		return shopapi.Purchase{}, errKeyReused
 	}
 	admitted := purchaseOf(request.Sale, record)
-	if ended, err := d.await(ctx, &watch, request.Buyer, admitted, record, wait); err == nil {
+	if ended, err := s.await(ctx, &watch, request.Buyer, admitted, record, wait); err == nil {
 		return ended, nil
 	}
 	return admitted, nil // it was admitted, whatever went wrong with the waiting

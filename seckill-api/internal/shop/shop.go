@@ -1,5 +1,5 @@
-// Package desk does what the API offers for sales and purchases, given input that has been checked.
-package desk
+// Package shop does what the API offers for sales and purchases, given input that has been checked.
+package shop
 
 import (
 	"context"
@@ -8,8 +8,8 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"seckill/seckill-api/internal/gate"
-	"seckill/seckill-api/internal/ledger"
-	"seckill/seckill-api/internal/recall"
+	"seckill/seckill-api/internal/outcomes"
+	"seckill/seckill-api/internal/refusalcache"
 	"seckill/seckill-api/internal/relay"
 )
 
@@ -19,30 +19,30 @@ const (
 	maxWaiters    = 10_000
 )
 
-// Desk serves buyers and operators.
-type Desk struct {
+// Shop serves buyers and operators.
+type Shop struct {
 	gate   *gate.Gate
-	ledger ledger.Ledger
+	ledger outcomes.Finder
 	relay  *relay.Relay
 	// soldOut spares Redis the crowd of losers.
-	soldOut recall.Refusals
+	soldOut refusalcache.Refusals
 	waiters chan struct{}
 	listing singleflight.Group
 }
 
-// New returns a desk.
-func New(g *gate.Gate, books ledger.Ledger, r *relay.Relay) *Desk {
-	return &Desk{
+// New returns a shop.
+func New(g *gate.Gate, books outcomes.Finder, r *relay.Relay) *Shop {
+	return &Shop{
 		gate: g, ledger: books, relay: r, waiters: make(chan struct{}, maxWaiters),
-		soldOut: recall.Refusals{Life: soldOutMemory},
+		soldOut: refusalcache.Refusals{Life: soldOutMemory},
 	}
 }
 
 // Ready reports whether purchases can queue.
-func (d *Desk) Ready(ctx context.Context) error { return d.gate.Ping(ctx) }
+func (s *Shop) Ready(ctx context.Context) error { return s.gate.Ping(ctx) }
 
 // OrderChanged sends a payment, cancel or refund on its way to the stock at once.
-func (d *Desk) OrderChanged() { d.relay.Wake() }
+func (s *Shop) OrderChanged() { s.relay.Wake() }
 
 // Returned forgets that a sale was sold out.
-func (d *Desk) Returned(sale string) { d.soldOut.Forget(sale) }
+func (s *Shop) Returned(sale string) { s.soldOut.Forget(sale) }

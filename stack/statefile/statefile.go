@@ -1,6 +1,6 @@
-// Package keep makes secrets and ports once, and finds them again after a restart.
+// Package statefile makes secrets and ports once, and finds them again after a restart.
 // Each is a file of its own, which only its owner can read.
-package keep
+package statefile
 
 import (
 	"crypto/rand"

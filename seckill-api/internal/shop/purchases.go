@@ -1,4 +1,4 @@
-package desk
+package shop
 
 import (
 	"cmp"
@@ -27,25 +27,25 @@ func purchaseOf(sale string, record gate.Record) shopapi.Purchase {
 }
 
 // Purchase reads one of a buyer's purchases, and waits up to wait for it to end.
-func (d *Desk) Purchase(ctx context.Context, sale, buyer, id string, wait time.Duration) (shopapi.Purchase, error) {
-	watch := d.gate.Watch(sale)
-	purchase, record, err := d.read(ctx, sale, buyer, id)
+func (s *Shop) Purchase(ctx context.Context, sale, buyer, id string, wait time.Duration) (shopapi.Purchase, error) {
+	watch := s.gate.Watch(sale)
+	purchase, record, err := s.read(ctx, sale, buyer, id)
 	if err != nil {
 		return purchase, err
 	}
-	return d.await(ctx, &watch, buyer, purchase, record, wait)
+	return s.await(ctx, &watch, buyer, purchase, record, wait)
 }
 
 // read asks the gate, and the databases if the gate cannot tell.
-func (d *Desk) read(ctx context.Context, sale, buyer, id string) (shopapi.Purchase, gate.Record, error) {
-	record, err := d.gate.Read(ctx, sale, buyer, id)
+func (s *Shop) read(ctx context.Context, sale, buyer, id string) (shopapi.Purchase, gate.Record, error) {
+	record, err := s.gate.Read(ctx, sale, buyer, id)
 	if err != nil && !errors.Is(err, gate.ErrRetired) {
 		return shopapi.Purchase{}, record, err
 	}
 	if record.Verdict != gate.Absent && record.Verdict != gate.Unknown {
 		return purchaseOf(sale, record), record, nil
 	}
-	stored, err := d.ledger.Find(ctx, []stockapi.Key{{SaleID: sale, Buyer: buyer, ID: id}})
+	stored, err := s.ledger.Find(ctx, []stockapi.Key{{SaleID: sale, Buyer: buyer, ID: id}})
 	if err != nil {
 		return shopapi.Purchase{}, record, err
 	}
@@ -57,13 +57,13 @@ func (d *Desk) read(ctx context.Context, sale, buyer, id string) (shopapi.Purcha
 }
 
 // await answers at once if too many are waiting already: the purchase is then simply still queued.
-func (d *Desk) await(ctx context.Context, watch *gate.Watch, buyer string, purchase shopapi.Purchase, record gate.Record, wait time.Duration) (_ shopapi.Purchase, err error) {
+func (s *Shop) await(ctx context.Context, watch *gate.Watch, buyer string, purchase shopapi.Purchase, record gate.Record, wait time.Duration) (_ shopapi.Purchase, err error) {
 	if wait <= 0 || purchase.Status != shopapi.Queued {
 		return purchase, nil
 	}
 	select {
-	case d.waiters <- struct{}{}:
-		defer func() { <-d.waiters }()
+	case s.waiters <- struct{}{}:
+		defer func() { <-s.waiters }()
 	default:
 		return purchase, nil
 	}
@@ -73,7 +73,7 @@ func (d *Desk) await(ctx context.Context, watch *gate.Watch, buyer string, purch
 			patience = databasePatience
 		}
 		watch.Wait(ctx, record, min(patience, time.Until(deadline)))
-		purchase, record, err = d.read(ctx, purchase.SaleID, buyer, purchase.ID)
+		purchase, record, err = s.read(ctx, purchase.SaleID, buyer, purchase.ID)
 	}
 	return purchase, err
 }
@@ -88,21 +88,21 @@ func newestFirst(a, b stockapi.Position) int {
 }
 
 // Purchases lists a buyer's purchases in a sale, newest first.
-func (d *Desk) Purchases(ctx context.Context, sale, buyer string, request page.Request) (none page.List[shopapi.Purchase], _ error) {
+func (s *Shop) Purchases(ctx context.Context, sale, buyer string, request page.Request) (none page.List[shopapi.Purchase], _ error) {
 	after := stockapi.Position{At: math.MaxInt64}
 	if err := request.Position(&after); err != nil {
 		return none, err
 	}
 	// The gate first: a purchase that leaves the queue meanwhile is in the database by then.
-	records, err := d.gate.Queued(ctx, sale, buyer)
+	records, err := s.gate.Queued(ctx, sale, buyer)
 	if err != nil && !errors.Is(err, gate.ErrRetired) {
 		return none, err
 	}
-	holds, err := stockapi.BuyerHolds.Call(ctx, d.ledger.Stock, stockapi.BuyerQuery{Sale: sale, Buyer: buyer, Page: request})
+	holds, err := stockapi.BuyerHolds.Call(ctx, s.ledger.Stock, stockapi.BuyerQuery{Sale: sale, Buyer: buyer, Page: request})
 	if err != nil {
 		return none, err
 	}
-	stored, err := d.ledger.Purchases(ctx, holds)
+	stored, err := s.ledger.Purchases(ctx, holds)
 	if err != nil {
 		return none, err
 	}

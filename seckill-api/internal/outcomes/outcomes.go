@@ -1,5 +1,5 @@
-// Package ledger tells how purchases stand by the databases alone.
-package ledger
+// Package outcomes tells how purchases stand by the databases alone.
+package outcomes
 
 import (
 	"context"
@@ -10,21 +10,21 @@ import (
 	"seckill/stock-svc/stockapi"
 )
 
-// Ledger reaches the two services.
-type Ledger struct{ Stock, Orders rpc.Client }
+// Finder reaches the two services.
+type Finder struct{ Stock, Orders rpc.Client }
 
 // Find returns those of the purchases that the stock database has.
-func (l Ledger) Find(ctx context.Context, keys []stockapi.Key) ([]shopapi.Purchase, error) {
-	holds, err := stockapi.FindHolds.Call(ctx, l.Stock, keys)
+func (f Finder) Find(ctx context.Context, keys []stockapi.Key) ([]shopapi.Purchase, error) {
+	holds, err := stockapi.FindHolds.Call(ctx, f.Stock, keys)
 	if err != nil {
 		return nil, err
 	}
-	return l.Purchases(ctx, holds)
+	return f.Purchases(ctx, holds)
 }
 
 // Purchases gives each hold its status. A hold alone is no order: its transaction may yet be rolled back.
 // An order that can be seen is final, in both modes.
-func (l Ledger) Purchases(ctx context.Context, holds []stockapi.Hold) ([]shopapi.Purchase, error) {
+func (f Finder) Purchases(ctx context.Context, holds []stockapi.Hold) ([]shopapi.Purchase, error) {
 	purchases := make([]shopapi.Purchase, len(holds))
 	undecided := map[string]int{}
 	var ids []string
@@ -44,7 +44,7 @@ func (l Ledger) Purchases(ctx context.Context, holds []stockapi.Hold) ([]shopapi
 	if len(ids) == 0 {
 		return purchases, nil
 	}
-	ordered, err := orderapi.Existing.Call(ctx, l.Orders, ids)
+	ordered, err := orderapi.Existing.Call(ctx, f.Orders, ids)
 	if err != nil {
 		return nil, err
 	}

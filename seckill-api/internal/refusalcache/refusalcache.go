@@ -1,5 +1,5 @@
-// Package recall remembers for a moment why a sale refuses, so that a crowd need not ask again and again.
-package recall
+// Package refusalcache remembers for a moment why a sale refuses, so that a crowd need not ask again and again.
+package refusalcache
 
 import (
 	"strings"

@@ -1,4 +1,4 @@
-package desk
+package shop
 
 import (
 	"context"
@@ -36,36 +36,36 @@ func saleOf(row stockapi.Sale, state gate.State) shopapi.Sale {
 }
 
 // Sale reads a sale from its gate, so that a crowd watching the countdown never reaches MySQL.
-func (d *Desk) Sale(ctx context.Context, id string) (shopapi.Sale, error) {
-	state, err := d.gate.State(ctx, id)
+func (s *Shop) Sale(ctx context.Context, id string) (shopapi.Sale, error) {
+	state, err := s.gate.State(ctx, id)
 	var row stockapi.Sale
 	if errors.Is(err, gate.ErrRetired) {
-		row, err = stockapi.GetSale.Call(ctx, d.ledger.Stock, id)
+		row, err = stockapi.GetSale.Call(ctx, s.ledger.Stock, id)
 	}
 	return saleOf(row, state), err
 }
 
 // Sales lists sales by id. It needs no token, so callers who ask for one page at once share a query.
-func (d *Desk) Sales(ctx context.Context, request page.Request) (page.List[shopapi.Sale], error) {
-	list, err, _ := d.listing.Do(strconv.Itoa(request.Size())+" "+request.Cursor, func() (any, error) {
+func (s *Shop) Sales(ctx context.Context, request page.Request) (page.List[shopapi.Sale], error) {
+	list, err, _ := s.listing.Do(strconv.Itoa(request.Size())+" "+request.Cursor, func() (any, error) {
 		ctx := context.WithoutCancel(ctx)
-		rows, err := stockapi.ListSales.Call(ctx, d.ledger.Stock, request)
+		rows, err := stockapi.ListSales.Call(ctx, s.ledger.Stock, request)
 		if err != nil {
 			return page.List[shopapi.Sale]{}, err
 		}
-		states, err := d.gate.States(ctx, page.Map(rows, func(row stockapi.Sale) string { return row.ID }).Items...)
+		states, err := s.gate.States(ctx, page.Map(rows, func(row stockapi.Sale) string { return row.ID }).Items...)
 		return page.Map(rows, func(row stockapi.Sale) shopapi.Sale { return saleOf(row, states[row.ID]) }), err
 	})
 	return list.(page.List[shopapi.Sale]), err
 }
 
 // Stats reads a sale's gate and its row.
-func (d *Desk) Stats(ctx context.Context, id string) (shopapi.Stats, error) {
-	row, err := stockapi.GetSale.Call(ctx, d.ledger.Stock, id)
+func (s *Shop) Stats(ctx context.Context, id string) (shopapi.Stats, error) {
+	row, err := stockapi.GetSale.Call(ctx, s.ledger.Stock, id)
 	if err != nil {
 		return shopapi.Stats{}, err
 	}
-	states, err := d.gate.States(ctx, id)
+	states, err := s.gate.States(ctx, id)
 	state := states[id]
 	return shopapi.Stats{
 		Now: state.Now, GateBuilt: state.Built, GateRemaining: state.Remaining, Queued: state.Queued, Ordered: state.Ordered,
@@ -74,47 +74,47 @@ func (d *Desk) Stats(ctx context.Context, id string) (shopapi.Stats, error) {
 }
 
 // CreateSale stores a sale and builds its gate. isNew is false for a repeat.
-func (d *Desk) CreateSale(ctx context.Context, terms stockapi.Sale) (sale shopapi.Sale, isNew bool, err error) {
-	created, err := stockapi.CreateSale.Call(ctx, d.ledger.Stock, terms)
+func (s *Shop) CreateSale(ctx context.Context, terms stockapi.Sale) (sale shopapi.Sale, isNew bool, err error) {
+	created, err := stockapi.CreateSale.Call(ctx, s.ledger.Stock, terms)
 	if err == nil {
-		sale, err = d.publish(ctx, created.Sale)
+		sale, err = s.publish(ctx, created.Sale)
 	}
 	return sale, created.New, err
 }
 
 // EditSale changes, pauses, resumes or closes a sale.
-func (d *Desk) EditSale(ctx context.Context, edit stockapi.Edit) (shopapi.Sale, error) {
-	row, err := stockapi.EditSale.Call(ctx, d.ledger.Stock, edit)
+func (s *Shop) EditSale(ctx context.Context, edit stockapi.Edit) (shopapi.Sale, error) {
+	row, err := stockapi.EditSale.Call(ctx, s.ledger.Stock, edit)
 	if err != nil {
 		return shopapi.Sale{}, err
 	}
-	return d.publish(ctx, row)
+	return s.publish(ctx, row)
 }
 
 // Restock adds or withdraws units, once for each key.
-func (d *Desk) Restock(ctx context.Context, id, key string, units int64) (shopapi.Sale, error) {
-	sale, err := d.Sale(ctx, id)
+func (s *Shop) Restock(ctx context.Context, id, key string, units int64) (shopapi.Sale, error) {
+	sale, err := s.Sale(ctx, id)
 	if err != nil {
 		return sale, err
 	}
-	row, err := stockapi.Restock.Call(ctx, d.ledger.Stock, stockapi.Restocking{Sale: id, Key: key, Units: units, Free: sale.Remaining})
+	row, err := stockapi.Restock.Call(ctx, s.ledger.Stock, stockapi.Restocking{Sale: id, Key: key, Units: units, Free: sale.Remaining})
 	if err != nil {
 		return sale, err
 	}
-	return d.publish(ctx, row)
+	return s.publish(ctx, row)
 }
 
 // publish succeeds only once the gate has the change: after a pause is answered, nothing more is admitted.
 // If it fails, the sale stays owed and the relay delivers it.
-func (d *Desk) publish(ctx context.Context, row stockapi.Sale) (shopapi.Sale, error) {
-	err := d.relay.DeliverSale(ctx, row)
+func (s *Shop) publish(ctx context.Context, row stockapi.Sale) (shopapi.Sale, error) {
+	err := s.relay.DeliverSale(ctx, row)
 	if errors.Is(err, gate.ErrRebuilding) {
-		if _, err = d.Sale(ctx, row.ID); err == nil { // waits for the rebuild
-			err = d.relay.DeliverSale(ctx, row)
+		if _, err = s.Sale(ctx, row.ID); err == nil { // waits for the rebuild
+			err = s.relay.DeliverSale(ctx, row)
 		}
 	}
 	if err != nil {
 		return shopapi.Sale{}, err
 	}
-	return d.Sale(ctx, row.ID)
+	return s.Sale(ctx, row.ID)
 }
