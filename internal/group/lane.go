@@ -1,0 +1,111 @@
+package group
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"slices"
+)
+
+// openLane starts a goroutine for the waiting calls, if a lane is free. The caller holds the mutex.
+func (q *Queue[In, Out]) openLane() {
+	if len(q.waiting) == 0 || q.busyLanes == q.config.Lanes {
+		return
+	}
+	q.busyLanes++
+	go func() {
+		for members := q.next(nil); len(members) > 0; members = q.next(members) {
+			ctx, cancel := context.WithTimeout(context.Background(), q.config.Timeout)
+			q.settle(ctx, members)
+			cancel()
+		}
+	}()
+}
+
+// next frees the keys of a lane's last group and returns its next one. With none to run, it frees the lane.
+func (q *Queue[In, Out]) next(finished []*Member[In, Out]) []*Member[In, Out] {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	for _, member := range finished {
+		for _, key := range member.keys {
+			delete(q.busyKeys, key)
+		}
+	}
+	members := q.take()
+	if len(members) == 0 {
+		q.busyLanes--
+	} else {
+		q.openLane()
+	}
+	return members
+}
+
+// take removes a group from the waiting calls. The caller holds the mutex.
+func (q *Queue[In, Out]) take() []*Member[In, Out] {
+	members := make([]*Member[In, Out], 0, min(len(q.waiting), q.config.MaxSize))
+	// A call that has to wait for one of its keys must not be overtaken on another.
+	reserved := map[string]bool{}
+	isTaken := func(key string) bool { return q.busyKeys[key] || reserved[key] }
+	bytes, full := 0, false
+	q.waiting = slices.DeleteFunc(q.waiting, func(member *Member[In, Out]) bool {
+		switch {
+		case full:
+			return false
+		case member.caller.Err() != nil:
+			return true
+		case slices.ContainsFunc(member.keys, isTaken):
+			for _, key := range member.keys {
+				reserved[key] = true
+			}
+			return false
+		}
+		if q.config.Bytes != nil {
+			bytes += q.config.Bytes(member.In)
+			if full = bytes > q.config.MaxBytes && len(members) > 0; full {
+				return false
+			}
+		}
+		for _, key := range member.keys {
+			q.busyKeys[key] = true
+		}
+		members = append(members, member)
+		full = len(members) == q.config.MaxSize
+		return true
+	})
+	return members
+}
+
+// settle gives each member its verdict. A group that fails is halved until the fault has one owner.
+func (q *Queue[In, Out]) settle(ctx context.Context, members []*Member[In, Out]) {
+	if err := q.run(ctx, members); err != nil {
+		isOutage := ctx.Err() != nil || q.config.IsOutage != nil && q.config.IsOutage(err)
+		if len(members) > 1 && !isOutage {
+			setVerdicts(members, nil)
+			q.settle(ctx, members[:len(members)/2])
+			q.settle(ctx, members[len(members)/2:])
+			return
+		}
+		setVerdicts(members, err)
+	}
+	for _, member := range members {
+		close(member.done)
+	}
+}
+
+// run turns a panic into an error, as an HTTP server would have done for a call that ran by itself.
+func (q *Queue[In, Out]) run(ctx context.Context, members []*Member[In, Out]) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic in a group: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return q.config.Run(ctx, members)
+}
+
+// setVerdicts overwrites whatever a failed run had decided.
+func setVerdicts[In, Out any](members []*Member[In, Out], err error) {
+	var none Out
+	for _, member := range members {
+		member.Out, member.Err = none, err
+	}
+}
