@@ -36,6 +36,8 @@ type Terms struct {
 	PayWithin int    `json:"pay_within"`
 	// Epoch rises each time Redis loses its data. The stock database refuses lots of an earlier one.
 	Epoch int64 `json:"epoch"`
+	// Branches are the keys of the added branches that each purchase must pass, whatever its metadata.
+	Branches []string `json:"branches,omitempty"`
 }
 
 // Purchase is one buyer's request for units.
@@ -47,7 +49,12 @@ type Purchase struct {
 	Hash      string            `json:"hash,omitzero"`
 	AddressID string            `json:"address,omitzero"`
 	Metadata  map[string]string `json:"metadata,omitempty"`
+	// Delay is how many milliseconds after its lot's At the gate admitted the purchase.
+	Delay int64 `json:"dt,omitzero"`
 }
+
+// AdmittedAt is when the gate admitted one of the lot's purchases, in Unix milliseconds.
+func (l *Lot) AdmittedAt(purchase *Purchase) int64 { return l.At + purchase.Delay }
 
 // All yields each purchase with its lot, in order.
 func (b Batch) All() iter.Seq2[*Lot, *Purchase] {

@@ -49,12 +49,12 @@ func mergeLots(encoded string) (merged batch.Batch, _ error) {
 	if err := jsonx.Unmarshal([]byte(encoded), &lots); err != nil {
 		return nil, fmt.Errorf("read a queue entry: %w", err)
 	}
-	places := map[batch.Terms]int{}
+	places := map[string]int{}
 	for _, lot := range lots {
-		if at, seen := places[lot.Terms]; seen {
+		if at, seen := places[string(jsonx.Marshal(lot.Terms))]; seen {
 			merged[at].Purchases = append(merged[at].Purchases, lot.Purchases...)
 		} else {
-			places[lot.Terms] = len(merged)
+			places[string(jsonx.Marshal(lot.Terms))] = len(merged)
 			merged = append(merged, lot)
 		}
 	}
