@@ -9,6 +9,7 @@ import (
 	"github.com/dtm-labs/logger"
 
 	_ "seckill/internal/dtmlog/level"
+	"seckill/internal/redact"
 )
 
 const maxLine = 300
@@ -28,5 +29,6 @@ func (a adapter) Warnf(format string, args ...any) { a.Errorf(format, args...) }
 // and the branch or the settler has already said what matters about those.
 func (adapter) Errorf(format string, args ...any) {
 	line, _, _ := strings.Cut(fmt.Sprintf(format, args...), "\ngoroutine ")
+	line = redact.URLs(line)
 	slog.Debug("dtm", "message", line[:min(len(line), maxLine)])
 }

@@ -1,0 +1,36 @@
+// Package redact takes credentials out of text that people will read.
+package redact
+
+import (
+	"net/url"
+	"regexp"
+	"strings"
+)
+
+// Hidden stands where a credential may have been.
+const Hidden = "xxxxx"
+
+var urlInText = regexp.MustCompile(`[A-Za-z][A-Za-z0-9+.-]*://[^\s"<>]+`)
+
+// URLs hides the user, the password and the query of each URL in text. Nothing tells
+// a credential from another parameter, so the whole query goes.
+func URLs(text string) string { return urlInText.ReplaceAllStringFunc(text, hide) }
+
+func hide(address string) string {
+	scheme, rest, _ := strings.Cut(address, "://")
+	parsed, err := url.Parse(address)
+	// Text that does not parse may have a password with a slash in it, so all before its last @ goes.
+	if err != nil || parsed.User != nil {
+		authority := rest
+		if end := strings.IndexAny(rest, "/?#"); err == nil && end >= 0 {
+			authority = rest[:end]
+		}
+		if at := strings.LastIndexByte(authority, '@'); at >= 0 {
+			rest = Hidden + rest[at:]
+		}
+	}
+	if base, _, hasQuery := strings.Cut(rest, "?"); hasQuery {
+		rest = base + "?" + Hidden
+	}
+	return scheme + "://" + rest
+}
