@@ -141,23 +141,24 @@ func TestOrphanHoldIsDroppedAndItsUnitsCanBeBought(t *testing.T) {
 func TestWrongGateIsNamedAndRebuilt(t *testing.T) {
 	t.Parallel()
 	s := newShop(t, batch.Saga)
-	paid, cancelled, client := s.ids[orderapi.Paid], s.ids[orderapi.Cancelled], s.Redis()
+	paid, cancelled, ctx, gates := s.ids[orderapi.Paid], s.ids[orderapi.Cancelled], t.Context(), s.Stack.Gates
 	for _, h := range []struct {
-		field, value, detail string
-		purchases            []string
+		damage    func() error
+		detail    string
+		purchases []string
 	}{
-		{"taken", "0", "9 remaining, not 6", nil},
-		{"taken", "9", "0 remaining, not 6", nil},
-		{"limit", "50", "wrong limit", nil},
-		{"paused", "1", "wrong paused", nil},
-		{"bli", "1|", `1 units for buyer "li", not 2`, nil},
-		{"bnobody", "2|", `2 units for buyer "nobody", not 0`, nil},
-		{"p" + paid + s.ID + "pays", "0|1|||||ordered", "not 1", []string{paid}},
-		{"p" + cancelled + s.ID + "cancels", "1|1|||||ordered", "not 0", []string{cancelled}},
+		{func() error { return gates.SetTaken(ctx, s.ID, 0) }, "9 remaining, not 6", nil},
+		{func() error { return gates.SetTaken(ctx, s.ID, 9) }, "0 remaining, not 6", nil},
+		{func() error { return gates.SetLimit(ctx, s.ID, 50) }, "wrong limit", nil},
+		{func() error { return gates.Pause(ctx, s.ID) }, "wrong paused", nil},
+		{func() error { return gates.SetBuyerUnits(ctx, s.ID, "li", 1) }, `1 units for buyer "li", not 2`, nil},
+		{func() error { return gates.SetBuyerUnits(ctx, s.ID, "nobody", 2) }, `2 units for buyer "nobody", not 0`, nil},
+		{func() error { return gates.SetPurchaseUnits(ctx, s.ID, s.ID+"pays", paid, 0) }, "not 1", []string{paid}},
+		{func() error { return gates.SetPurchaseUnits(ctx, s.ID, s.ID+"cancels", cancelled, 1) }, "not 0", []string{cancelled}},
 	} {
 		var problems []shopapi.Finding
 		for range 20 { // the keeper may be the first to see wrong units
-			require.NoError(t, client.HSet(t.Context(), s.GateKey(), h.field, h.value).Err())
+			require.NoError(t, h.damage())
 			if problems = s.Audit().Problems; len(problems) > 0 {
 				break
 			}

@@ -75,7 +75,7 @@ func TestForceStopOutlivesAWipeAndWaitsForTheRepair(t *testing.T) {
 		require.NoError(t, stack.WipeRedis(t.Context()))
 		saletest.Heal(proxy)
 
-		s.Eventually(func(c *assert.CollectT) { require.True(c, s.GateKey() != "" && s.Audit().Settled) })
+		s.Eventually(func(c *assert.CollectT) { require.True(c, s.HasGate() && s.Audit().Settled) })
 		assert.Equal(t, []string{id}, find(t, s.Audit().Problems, "force_stopped").Purchases)
 		assert.Equal(t, []string{"force_stopped"}, kinds(s.Repair().Repaired))
 		s.Clean()
@@ -126,10 +126,9 @@ func TestStuckTransactionOfAWipedSaleHoldsUpNoOtherGate(t *testing.T) {
 	stuckSale.Queue("li")
 	gid := stuck().GID
 	require.NoError(t, stack.WipeRedis(t.Context()))
-	other.Eventually(func(c *assert.CollectT) { require.True(c, stuckSale.GateKey() != "" && other.GateKey() != "") })
+	other.Eventually(func(c *assert.CollectT) { require.True(c, stuckSale.HasGate() && other.HasGate()) })
 
-	client := other.Redis()
-	require.NoError(t, client.HSet(t.Context(), other.GateKey(), "taken", 3).Err())
+	require.NoError(t, stack.Gates.SetTaken(t.Context(), other.ID, 3))
 	other.Eventually(func(c *assert.CollectT) { require.EqualValues(c, 3, other.Audit().GateRemaining) })
 	assert.Equal(t, []string{gid}, stuckSale.Audit().InFlight)
 

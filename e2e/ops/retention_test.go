@@ -41,13 +41,14 @@ func TestRetentionKeepsOrdersAndAPurgedGIDDoesNoHarm(t *testing.T) {
 		_, err = stack.Operator.Switch(t.Context(), s.ID, "close")
 		require.NoError(t, err)
 		s.Clean()
-		sound, dtm, client := s.Rows(), books.Connect(t, stack.DTMDSN), s.Redis()
+		sound, dtm := s.Rows(), books.Connect(t, stack.DTMDSN)
 
 		s.Eventually(func(c *assert.CollectT) {
 			assert.Empty(c, s.Stock.Column("SELECT gid FROM barrier"))
 			assert.Empty(c, s.Orders.Column("SELECT gid FROM barrier"))
 			assert.Empty(c, dtm.Column("SELECT gid FROM trans_global UNION SELECT gid FROM trans_branch_op"))
-			assert.Empty(c, client.Keys(t.Context(), stack.RedisPrefix+"*"+s.ID).Val())
+			inRedis, err := stack.Gates.Exists(t.Context(), s.ID)
+			assert.True(c, err == nil && !inRedis, "a key of the sale is left: %v", err)
 		})
 		for buyer, id := range ids {
 			purchase, err := stack.Buyer(s.ID+buyer).Purchase(t.Context(), s.ID, id, 0)
@@ -65,7 +66,7 @@ func TestRetentionKeepsOrdersAndAPurgedGIDDoesNoHarm(t *testing.T) {
 		}
 		s.Clean()
 		assert.Equal(t, sound, s.Rows())
-		assert.Empty(t, s.GateKey(), "neither a read nor the audit builds a retired gate")
+		assert.False(t, s.HasGate(), "neither a read nor the audit builds a retired gate")
 	}
 }
 

@@ -16,7 +16,6 @@ import (
 	"seckill/internal/batch"
 	"seckill/internal/problem"
 	"seckill/lab/faults"
-	"seckill/seckill-api/redisconn"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
 	"seckill/stack/stacktest"
@@ -116,17 +115,6 @@ func (s *sale) remaining() int {
 func (s *sale) awaitRemaining(units int) {
 	s.t.Helper()
 	require.EventuallyWithT(s.t, func(c *assert.CollectT) { assert.Equal(c, units, s.remaining()) }, books.Patience, books.Poll)
-}
-
-// tamper runs a Redis command on the sale's gate.
-func (s *sale) tamper(command string, args ...any) {
-	s.t.Helper()
-	redis, err := redisconn.Open(s.stack.RedisURL)
-	require.NoError(s.t, err)
-	defer redis.Close()
-	keys := redis.Keys(s.t.Context(), s.stack.RedisPrefix+":*:gate:"+s.id).Val()
-	require.Len(s.t, keys, 1)
-	require.NoError(s.t, redis.Do(s.t.Context(), append([]any{command, keys[0]}, args...)...).Err())
 }
 
 // crowd calls ask for each number below n, a hundred at a time, and counts the answers.

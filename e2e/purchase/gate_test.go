@@ -26,8 +26,9 @@ func TestTheDatabasesRefuseWhatAWrongGateAdmits(t *testing.T) {
 		network.SetRule(cutOff(rig.Orchestrator))
 		require.Equal(t, "queued", answer(high.send(buyer(0), "key", 0)))
 		require.Equal(t, "queued", answer(forgetful.send("wu", "key", 0)))
-		high.tamper("HINCRBY", "taken", -10)
-		forgetful.tamper("HDEL", "bli")
+		require.NoError(t, stack.Gates.ShiftTaken(t.Context(), high.id, -10))
+		_, err := stack.Gates.ForgetBuyers(t.Context(), forgetful.id, "li")
+		require.NoError(t, err)
 		require.Equal(t, map[string]int{"queued": 30, "sold_out": 10}, crowd(40, func(n int) string { return answer(high.send(buyer(n), "key", 0)) }))
 		require.Equal(t, "queued", answer(forgetful.send("li", "second", 0)))
 		network.SetRule(nil)
@@ -37,7 +38,7 @@ func TestTheDatabasesRefuseWhatAWrongGateAdmits(t *testing.T) {
 		assert.Equal(t, "failed: limit_reached", forgetful.buy("li", "second"))
 		forgetful.Agree(forgetful.id, 2)
 		forgetful.awaitRemaining(18)
-		_, err := stack.Operator.Restock(t.Context(), high.id, "key", 3)
+		_, err = stack.Operator.Restock(t.Context(), high.id, "key", 3)
 		require.NoError(t, err)
 		high.awaitRemaining(3)
 	}
@@ -46,7 +47,7 @@ func TestTheDatabasesRefuseWhatAWrongGateAdmits(t *testing.T) {
 func TestAGateThatIsTooLowIsMendedUnasked(t *testing.T) {
 	eachMode(t, 5, func(t *testing.T, s *sale) {
 		won := s.order("li", "key")
-		s.tamper("HINCRBY", "taken", 4)
+		require.NoError(t, s.stack.Gates.ShiftTaken(t.Context(), s.id, 4))
 		s.awaitRemaining(4)
 		assert.Equal(t, won, s.order("li", "key"))
 		assert.Equal(t, "limit_reached", s.buy("li", "another key"))

@@ -3,7 +3,6 @@ package saletest
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
@@ -133,10 +132,10 @@ func (s Sale) Redis() redis.UniversalClient {
 	return client
 }
 
-// GateKey returns the key of the sale's gate, or "" if it has none.
-func (s Sale) GateKey() string {
+// HasGate reports whether the sale has a gate in Redis.
+func (s Sale) HasGate() bool {
 	s.T.Helper()
-	keys, err := s.Redis().Keys(s.T.Context(), s.Stack.RedisPrefix+":*:gate:"+s.ID).Result()
+	built, err := s.Stack.Gates.Built(s.T.Context(), s.ID)
 	require.NoError(s.T, err)
-	return strings.Join(keys, "")
+	return built
 }

@@ -12,12 +12,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/redis/go-redis/v9"
 	"gorm.io/gorm"
 
 	"seckill/internal/sqldb"
 	"seckill/lab/faults"
-	"seckill/seckill-api/redisconn"
 	"seckill/stack/rig"
 	"seckill/stack/servers"
 )
@@ -49,7 +47,6 @@ type run struct {
 	*rig.Rig
 	network            *faults.Proxy
 	broker             *servers.RabbitMQ
-	gates              redis.UniversalClient
 	stock, orders, dtm *gorm.DB
 	crowd              *crowd
 	report             *Report
@@ -113,9 +110,6 @@ func (r *run) start(ctx context.Context, dir string) (err error) {
 	if err != nil {
 		return err
 	}
-	if r.gates, err = redisconn.Open(r.RedisURL); err != nil {
-		return err
-	}
 	for db, dsn := range map[**gorm.DB]string{&r.stock: r.StockDSN, &r.orders: r.OrderDSN, &r.dtm: r.DTMDSN} {
 		if *db, err = sqldb.Open(dsn, nil); err != nil {
 			return err
@@ -150,9 +144,6 @@ func (r *run) close() {
 	r.network.Close()
 	if r.broker != nil {
 		r.broker.Close()
-	}
-	if r.gates != nil {
-		_ = r.gates.Close()
 	}
 	for _, db := range []*gorm.DB{r.stock, r.orders, r.dtm} {
 		if db != nil {

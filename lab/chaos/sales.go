@@ -3,16 +3,15 @@ package chaos
 import (
 	"context"
 	"fmt"
-	"hash/crc32"
 	"slices"
 
 	"seckill/internal/batch"
+	"seckill/seckill-api/gatefault"
 	"seckill/seckill-api/shopapi"
 )
 
 const (
-	shards = 16
-	price  = 1500
+	price = 1500
 	// An order with the short window expires during the run, and one with the long window never does.
 	shortWindow, longWindow = 3, 7 * 24 * 60 * 60
 	firstStock              = 60
@@ -46,12 +45,10 @@ var (
 	allSales = slices.Concat(busySales, scarceSales)
 )
 
-func shardOf(id string) int { return int(crc32.ChecksumIEEE([]byte(id)) % shards) }
-
 // onShard numbers name so that it falls on the shard.
 func onShard(shard int, name string) string {
 	for n := 1; ; n++ {
-		if id := fmt.Sprint(name, "-", n); shardOf(id) == shard {
+		if id := fmt.Sprint(name, "-", n); gatefault.ShardOf(id) == shard {
 			return id
 		}
 	}

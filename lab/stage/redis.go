@@ -11,8 +11,7 @@ func (s *Stage) WipeRedis() {
 // Forget deletes the gate's count of what buyer has bought, so that it will admit them past their limit.
 func (s *Stage) Forget(buyer string) {
 	s.Note("The lab deletes %s's record from the gate in Redis.", buyer)
-	gates, err := s.Redis.Keys(s.ctx, s.Rig.RedisPrefix+":*:gate:"+s.Sale()).Result()
-	if s.Check(err) && (len(gates) != 1 || s.Redis.HDel(s.ctx, gates[0], "b"+buyer).Val() != 1) {
+	if known, err := s.Rig.Gates.ForgetBuyers(s.ctx, s.Sale(), buyer); s.Check(err) && known != 1 {
 		s.fail(fmt.Errorf("the gate of %s has no record of %s", s.Sale(), buyer))
 	}
 }

@@ -4,15 +4,13 @@ package rig
 import (
 	"cmp"
 	"context"
-	_ "embed"
-	"errors"
 	"os"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"seckill/orchestrator/dtmapi"
-	"seckill/seckill-api/redisconn"
+	"seckill/seckill-api/gatefault"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/buyertoken"
 	"seckill/stack/servers"
@@ -33,6 +31,8 @@ type Rig struct {
 	// MySQL and Redis are nil unless the servers are private.
 	MySQL *servers.MySQL
 	Redis *servers.Redis
+	// Gates damages the gates in Redis.
+	Gates *gatefault.Gates
 
 	options   Options
 	instances []*Instance
@@ -43,7 +43,7 @@ type Rig struct {
 // Start returns once every role answers.
 func Start(ctx context.Context, options Options) (*Rig, error) {
 	r := &Rig{options: options, direct: map[Role]string{}}
-	for _, step := range []func(context.Context) error{r.prepareDir, r.prepareData, r.layOut, r.startAll} {
+	for _, step := range []func(context.Context) error{r.prepareDir, r.prepareData, r.layOut, r.startAll, r.openGates} {
 		if err := step(ctx); err != nil {
 			r.Close()
 			return nil, err
@@ -132,17 +132,18 @@ func (r *Rig) startAll(ctx context.Context) error {
 	return group.Wait()
 }
 
+func (r *Rig) openGates(context.Context) (err error) {
+	if r.Gates, err = gatefault.Open(r.RedisURL, r.RedisPrefix); err == nil {
+		r.cleanups = append(r.cleanups, r.Gates.Close)
+	}
+	return err
+}
+
 // WipeRedis makes Redis lose the rig's data: everything on a private server, and the rig's own keys on a shared one.
 func (r *Rig) WipeRedis(ctx context.Context) error {
 	if r.Redis != nil && r.Redis.URL == r.RedisURL {
 		return r.Redis.Wipe(ctx)
 	}
-	client, err := redisconn.Open(r.RedisURL)
-	if err != nil {
-		return err
-	}
-	return errors.Join(client.Eval(ctx, wipeScript, nil, r.RedisPrefix).Err(), client.Close())
+	_, err := r.Gates.Wipe(ctx)
+	return err
 }
-
-//go:embed wipe.lua
-var wipeScript string
