@@ -29,6 +29,8 @@ func Open(dsn string, session map[string]string) (*gorm.DB, error) {
 	config.ParseTime, config.Loc, config.InterpolateParams = true, time.UTC, true
 	config.Timeout, config.ReadTimeout, config.WriteTimeout = 2*time.Second, ioTimeout, ioTimeout
 	config.ClientFoundRows = false // conditional updates count the rows that they changed
+	// A switchover may leave the old primary up and read-only. Its first refusal ends the connection, and a new one finds the new primary.
+	config.RejectReadOnly = true
 	config.Logger = &driver.NopLogger{}
 	params := map[string]string{"time_zone": "'+00:00'", "sql_mode": "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'", "autocommit": "1"}
 	maps.Copy(params, session)

@@ -42,13 +42,23 @@ func Open(address string) (redis.UniversalClient, error) {
 	switch query := parsed.Query(); {
 	case query.Has("master_name"):
 		return openSentinel(address)
-	case query.Has("addr") || query.Get("cluster") == "true":
+	case Replicated(address):
 		query.Del("cluster")
 		parsed.RawQuery = query.Encode()
 		return openCluster(parsed.String())
 	default:
 		return openSingle(address)
 	}
+}
+
+// Replicated reports whether the URL names Sentinels or a Cluster, where a replica can take its master's place.
+func Replicated(address string) bool {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return false
+	}
+	query := parsed.Query()
+	return query.Has("master_name") || query.Has("addr") || query.Get("cluster") == "true"
 }
 
 func openSingle(address string) (redis.UniversalClient, error) {

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"seckill/stack/forward"
 	"seckill/stack/process"
 	"seckill/stack/settings"
 	"seckill/stack/statefile"
@@ -70,11 +71,11 @@ func (r *Rig) route(ctx context.Context, role Role) error {
 	}
 	url := urls[0]
 	if len(urls) > 1 {
-		front, err := startBalancer(ctx, urls)
+		front, err := forward.Listen(ctx, (&balancer{urls: urls}).dial)
 		if err != nil {
 			return err
 		}
-		url, r.cleanups = front.url(), append(r.cleanups, front.close)
+		url, r.cleanups = "http://"+front.Addr().String(), append(r.cleanups, func() { _ = front.Close() })
 	}
 	r.direct[role] = url
 	if r.options.Proxy != nil && role.Internal() {

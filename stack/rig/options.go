@@ -27,6 +27,8 @@ type Options struct {
 	Servers *servers.Addresses
 	// Small makes private servers light instead of fast.
 	Small bool
+	// ReplicateRedis gives the private Redis a replica and Sentinels. ReplicateMySQL gives the private MariaDB a standby.
+	ReplicateRedis, ReplicateMySQL bool
 
 	// Apart gives each role a process of its own, with only the settings that it reads.
 	Apart bool

@@ -28,11 +28,14 @@ type Rig struct {
 	// Operator and Payments call the API with those tokens. DTM goes past any proxy.
 	Operator, Payments shopapi.Client
 	DTM                dtmapi.Client
-	// MySQL and Redis are nil unless the servers are private.
+	// MySQL and Redis are nil unless the servers are private. With replicas, they are the servers that were first to take the writes.
 	MySQL *servers.MySQL
 	Redis *servers.Redis
 	// Gates damages the gates in Redis.
 	Gates *gatefault.Gates
+	// ReplicatedMySQL and ReplicatedRedis are nil unless Options asks for them.
+	ReplicatedMySQL *servers.ReplicatedMySQL
+	ReplicatedRedis *servers.ReplicatedRedis
 
 	options   Options
 	instances []*Instance
@@ -105,12 +108,10 @@ func (r *Rig) prepareData(ctx context.Context) (err error) {
 	r.Take(r.options.Settings)
 	found := r.options.Servers
 	if found == nil {
-		pair, err := servers.Start(ctx, servers.Options{Dir: r.Dir, Small: r.options.Small})
-		if err != nil {
+		found = &servers.Addresses{}
+		if err := r.startServers(ctx, found); err != nil {
 			return err
 		}
-		r.MySQL, r.Redis, found = pair.MySQL, pair.Redis, new(pair.Addresses())
-		r.cleanups = append(r.cleanups, pair.Kill)
 	}
 	name := "rig" + statefile.NewSecret()[:10]
 	r.RedisURL, r.RedisPrefix = cmp.Or(r.RedisURL, found.RedisURL), cmp.Or(r.RedisPrefix, name)
@@ -136,14 +137,5 @@ func (r *Rig) openGates(context.Context) (err error) {
 	if r.Gates, err = gatefault.Open(r.RedisURL, r.RedisPrefix); err == nil {
 		r.cleanups = append(r.cleanups, r.Gates.Close)
 	}
-	return err
-}
-
-// WipeRedis makes Redis lose the rig's data: everything on a private server, and the rig's own keys on a shared one.
-func (r *Rig) WipeRedis(ctx context.Context) error {
-	if r.Redis != nil && r.Redis.URL == r.RedisURL {
-		return r.Redis.Wipe(ctx)
-	}
-	_, err := r.Gates.Wipe(ctx)
 	return err
 }

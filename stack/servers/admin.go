@@ -11,6 +11,10 @@ import (
 // Admin is the DSN of a MySQL account that may create databases and users.
 type Admin string
 
+func adminAt(address, password string) Admin {
+	return Admin(fmt.Sprintf("admin:%s@tcp(%s)/", password, address))
+}
+
 // CreateDatabase makes a database and a user of the same name who can reach no other, unless they exist.
 // It returns that user's DSN. Name and password must be letters, digits and underscores.
 func (a Admin) CreateDatabase(ctx context.Context, name, password string) (string, error) {
@@ -42,4 +46,15 @@ func (a Admin) Exec(ctx context.Context, statements ...string) error {
 		}
 	}
 	return nil
+}
+
+// Value runs a query that has one row and one column.
+func (a Admin) Value(ctx context.Context, query string, args ...any) (value string, err error) {
+	db, err := sql.Open("mysql", string(a))
+	if err != nil {
+		return "", err
+	}
+	defer db.Close()
+	err = db.QueryRowContext(ctx, query, args...).Scan(&value)
+	return value, err
 }

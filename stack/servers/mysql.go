@@ -24,6 +24,8 @@ var accounts string
 type MySQL struct {
 	*process.Process
 	Admin Admin
+
+	port int
 }
 
 // StartMySQL starts a server in options.Dir, installing its data directory the first time, and waits until it is ready.
@@ -32,7 +34,7 @@ func StartMySQL(ctx context.Context, options Options) (*MySQL, error) {
 	if err != nil {
 		return nil, err
 	}
-	home, err := openHome(options.Dir)
+	home, err := openHome(options)
 	if err != nil {
 		return nil, err
 	}
@@ -42,8 +44,8 @@ func StartMySQL(ctx context.Context, options Options) (*MySQL, error) {
 	if err := statefile.Write(home.file("accounts.sql"), fmt.Sprintf(accounts, home.password)); err != nil {
 		return nil, err
 	}
-	admin := Admin(fmt.Sprintf("admin:%s@tcp(%s)/", home.password, statefile.Loopback(home.port)))
-	server := &MySQL{Admin: admin, Process: &process.Process{
+	admin := adminAt(statefile.Loopback(home.port), home.password)
+	server := &MySQL{Admin: admin, port: home.port, Process: &process.Process{
 		Name: "MySQL", Path: program.path, Dir: home.dir, Log: home.file("log"), Supervised: true,
 		Ready: func(ctx context.Context) error { return admin.Exec(ctx, "DO 1") },
 		Args: append(program.args(home.file("data")),

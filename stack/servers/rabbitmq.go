@@ -44,7 +44,7 @@ func StartRabbitMQ(ctx context.Context, options Options) (*RabbitMQ, error) {
 	if err != nil {
 		return nil, err
 	}
-	home, err := openHome(options.Dir)
+	home, err := openHome(options)
 	if err != nil {
 		return nil, err
 	}

@@ -1,10 +1,13 @@
 package servers
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
+	"errors"
 	"fmt"
 	"net/url"
+	"strconv"
 
 	"github.com/redis/go-redis/v9"
 
@@ -21,31 +24,35 @@ type Redis struct {
 	*process.Process
 	// URL is in go-redis's form, with the password.
 	URL string
+	// Address is the server's host and port.
+	Address string
+
+	home home
 }
 
 // StartRedis starts a server in options.Dir and waits until it has loaded its data.
 func StartRedis(ctx context.Context, options Options) (*Redis, error) {
-	program, err := process.Find("redis-server", "redis-server")
+	return startRedis(ctx, options, func(h home) string { return fmt.Sprintf(redisConfig, h.port, h.password) })
+}
+
+func startRedis(ctx context.Context, options Options, config func(home) string) (*Redis, error) {
+	program, err := process.Find("redis-server", cmp.Or(options.RedisProgram, "redis-server"))
 	if err != nil {
 		return nil, err
 	}
-	home, err := openHome(options.Dir)
+	home, err := openHome(options)
 	if err != nil {
 		return nil, err
 	}
-	if err := statefile.Write(home.file("redis.conf"), fmt.Sprintf(redisConfig, home.port, home.password)); err != nil {
+	if err := statefile.Write(home.file("redis.conf"), config(home)); err != nil {
 		return nil, err
 	}
 	address := url.URL{Scheme: "redis", User: url.UserPassword("", home.password), Host: statefile.Loopback(home.port), Path: "/0"}
-	server := &Redis{URL: address.String()}
+	server := &Redis{URL: address.String(), Address: address.Host, home: home}
 	server.Process = &process.Process{
 		Name: "Redis", Path: program, Args: append([]string{home.file("redis.conf")}, options.Args...),
 		Dir: home.dir, Log: home.file("log"), Supervised: true,
-		Ready: func(ctx context.Context) error {
-			client := redis.NewClient(&redis.Options{Addr: address.Host, Password: home.password, MaxRetries: -1, DialerRetries: 1})
-			defer client.Close()
-			return client.Ping(ctx).Err()
-		},
+		Ready: func(ctx context.Context) error { return server.Do(ctx, "PING").Err() },
 	}
 	if err := server.Start(ctx); err != nil {
 		return nil, err
@@ -53,15 +60,34 @@ func StartRedis(ctx context.Context, options Options) (*Redis, error) {
 	return server, nil
 }
 
+// Do runs one command on this very server, on a connection of its own.
+func (r *Redis) Do(ctx context.Context, command ...any) *redis.Cmd {
+	client := redis.NewClient(&redis.Options{Addr: r.Address, Password: r.home.password, Protocol: 2, MaxRetries: -1, DialerRetries: 1})
+	defer client.Close()
+	return client.Do(ctx, command...)
+}
+
 // Wipe makes the running server lose all its keys and scripts, as a server with a new disk would.
 func (r *Redis) Wipe(ctx context.Context) error {
-	client, err := redisconn.Open(r.URL)
+	return errors.Join(r.Do(ctx, "FLUSHALL").Err(), r.Do(ctx, "SCRIPT", "FLUSH").Err())
+}
+
+// SetMaxMemory sets the server's maxmemory. With 1 it is full whatever it holds, and with 0 it has no limit.
+func (r *Redis) SetMaxMemory(ctx context.Context, bytes int64) error {
+	return r.Do(ctx, "CONFIG", "SET", "maxmemory", bytes).Err()
+}
+
+// UsedMemory returns the bytes that the server has allocated.
+func (r *Redis) UsedMemory(ctx context.Context) (int64, error) {
+	used, err := r.Info(ctx, "used_memory")
 	if err != nil {
-		return err
+		return 0, err
 	}
-	defer client.Close()
-	if err := client.FlushAll(ctx).Err(); err != nil {
-		return err
-	}
-	return client.ScriptFlush(ctx).Err()
+	return strconv.ParseInt(used, 10, 64)
+}
+
+// Info returns one field of the server's INFO.
+func (r *Redis) Info(ctx context.Context, field string) (string, error) {
+	text, err := r.Do(ctx, "INFO").Text()
+	return redisconn.ParseInfo(text)[field], err
 }

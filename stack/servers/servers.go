@@ -20,6 +20,10 @@ type Options struct {
 	Small bool
 	// MySQLProgram is the path of mariadbd or of Oracle's mysqld. Empty means whichever is installed.
 	MySQLProgram string
+	// RedisProgram is the path of a server that speaks for Redis, such as Valkey. Empty means redis-server.
+	RedisProgram string
+	// Password, if set, takes the place of the one in Dir.
+	Password string
 	// Args are further flags, for a server that is started by itself.
 	Args []string
 }
@@ -78,14 +82,16 @@ type home struct {
 	password string
 }
 
-func openHome(dir string) (h home, err error) {
-	if h.dir, err = filepath.Abs(dir); err != nil {
+func openHome(options Options) (h home, err error) {
+	if h.dir, err = filepath.Abs(options.Dir); err != nil {
 		return h, err
 	}
 	if h.port, err = statefile.Port(h.file("port")); err != nil {
 		return h, err
 	}
-	h.password, err = statefile.Secret(h.file("password"))
+	if h.password = options.Password; h.password == "" {
+		h.password, err = statefile.Secret(h.file("password"))
+	}
 	return h, err
 }
 
