@@ -74,7 +74,8 @@ func TestAFailedPurchaseCannotBeRevived(t *testing.T) {
 	eachMode(t, 10, func(t *testing.T, s *stock) {
 		call(s, stockapi.Fail, stockapi.Failure{GID: "first", Batch: s.batch("a"), Reasons: batch.Refusal{"a": "sold_out"}})
 		assert.Equal(t, batch.Refusal{"a": batch.Duplicate}, s.refusal("second", s.batch("a")))
-		call(s, stockapi.Move, stockapi.Moves{Sell: stockapi.Keys(s.batch("a")), Release: stockapi.Keys(s.batch("a"))})
+		s.move("a", stockapi.Movement{To: stockapi.Sold})
+		s.move("a", stockapi.Movement{To: stockapi.Released})
 		assert.Equal(t, "10/10 a:failed", s.rows())
 	})
 }
@@ -94,13 +95,16 @@ func TestAPurchaseFromBeforeASnapshotsEpochCannotLandAfterIt(t *testing.T) {
 func TestAnOrderThatEndsBeforeItsHoldIsConfirmedStaysEnded(t *testing.T) {
 	s := newStock(t, batch.TCC, 10)
 	purchases := s.batch("a", "b", "c", "d")
-	keys := stockapi.Keys(purchases)
 	require.Equal(t, http.StatusOK, s.deliver("g", "try", purchases))
-	moves := stockapi.Moves{Sell: keys[0:1], Release: keys[1:2], WriteOff: keys[2:3]}
-	call(s, stockapi.Move, moves)
+	endOrders := func() {
+		s.move("a", stockapi.Movement{To: stockapi.Sold})
+		s.move("b", stockapi.Movement{To: stockapi.Released})
+		s.move("c", stockapi.Movement{To: stockapi.Released, WrittenOff: 1})
+	}
+	endOrders()
 	require.Equal(t, http.StatusOK, s.deliver("g", "confirm", purchases))
-	call(s, stockapi.Move, moves)
-	call(s, stockapi.Move, stockapi.Moves{Sell: keys[1:3]}) // a slow relay, which read them as paid
+	endOrders()
+	s.move("b", stockapi.Movement{To: stockapi.Sold}) // This is a slow relay, which read the order as paid.
 	assert.Equal(t, "7/9 a:sold b:released c:released d:held", s.rows())
 }
 
@@ -123,13 +127,4 @@ func TestTheDatabaseItselfRefusesAnImpossibleCounter(t *testing.T) {
 		_, err := s.db.Exec("UPDATE sales SET available = ?", available)
 		assert.True(t, sqldb.IsCheckViolation(err), "available = %d: %v", available, err)
 	}
-}
-
-func TestASaleStaysOwedUntilItsLatestVersionIsDelivered(t *testing.T) {
-	s := newStock(t, batch.Saga, 10)
-	paused := call(s, stockapi.EditSale, stockapi.Edit{Sale: s.sale.ID, Paused: new(true)})
-	call(s, stockapi.ClearSale, stockapi.Version{Sale: s.sale.ID, Version: s.sale.Version})
-	assert.Equal(t, []stockapi.Sale{paused}, call(s, stockapi.OwedSales, struct{}{}))
-	call(s, stockapi.ClearSale, stockapi.Version{Sale: s.sale.ID, Version: paused.Version})
-	assert.Empty(t, call(s, stockapi.OwedSales, struct{}{}))
 }

@@ -52,7 +52,7 @@ func newStock(t *testing.T, mode batch.Mode, units int64) *stock {
 	server := httptest.NewServer(s.handler)
 	t.Cleanup(server.Close)
 	s.client = rpc.Client{URL: server.URL, Token: key.Current}
-	s.sale = call(s, stockapi.CreateSale, stockapi.Sale{ID: "drop", Name: "Drop", Total: units, PerBuyerLimit: 9, Mode: mode}).Sale
+	s.sale = call(s, stockapi.CreateSale, stockapi.Creation{Sale: stockapi.Sale{ID: "drop", Name: "Drop", Total: units, PerBuyerLimit: 9, Mode: mode}}).Sale
 	return s
 }
 

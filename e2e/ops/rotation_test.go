@@ -115,7 +115,7 @@ func TestEverySecretRotatesDuringASale(t *testing.T) {
 	for address, token := range map[string]string{
 		old.URL + "/v1/orders/any/cancel": old.Token("li"), old.URL + "/v1/admin/sales/any/pause": old.OperatorToken,
 		old.URL + "/v1/admin/orders/any/payment": old.PaymentToken, old.DTMURL + "/submit": old.DTMToken,
-		old.StockURL + string(stockapi.OwedSales): old.StockToken, old.OrderURL + string(orderapi.ListPayments): old.OrderToken,
+		old.StockURL + string(stockapi.ListUndelivered): old.StockToken, old.OrderURL + string(orderapi.ListPayments): old.OrderToken,
 	} {
 		assert.Equal(t, http.StatusUnauthorized, send(t, http.MethodPost, address, "Authorization", "Bearer "+token, []byte("{}")).status, address)
 	}

@@ -28,7 +28,9 @@ type Lot struct {
 
 // Terms is what a sale offered at the moment of a purchase.
 type Terms struct {
-	Sale      string `json:"sale"`
+	Sale string `json:"sale"`
+	// Variant is empty in a sale without variants.
+	Variant   string `json:"variant,omitzero"`
 	Mode      Mode   `json:"mode"`
 	Price     int64  `json:"price"`
 	Currency  string `json:"currency"`

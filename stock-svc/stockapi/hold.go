@@ -41,6 +41,7 @@ func Keys(purchases batch.Batch) []Key {
 // Hold is a row of the holds table: the stock database's record of one purchase.
 type Hold struct {
 	Key
+	Variant  string `json:"variant,omitzero" gorm:"-"`
 	Quantity int    `json:"qty"`
 	State    State  `json:"state"`
 	Reason   string `json:"reason,omitzero"`
@@ -48,6 +49,18 @@ type Hold struct {
 	GID      string `json:"gid" gorm:"column:gid"`
 	// At is when the purchase was admitted, in Unix milliseconds.
 	At int64 `json:"at"`
+	// Refunded counts the units that a sold hold has given up. WrittenOff counts those, refunded or
+	// released, that left the sale's total instead of going on sale again.
+	Refunded   int `json:"refunded,omitzero"`
+	WrittenOff int `json:"written_off,omitzero"`
+}
+
+// LiveUnits is the number of units that the hold keeps.
+func (h Hold) LiveUnits() int64 {
+	if h.State.Live() {
+		return int64(h.Quantity - h.Refunded)
+	}
+	return 0
 }
 
 // Failure records that a transaction's purchases were refused.
@@ -57,17 +70,20 @@ type Failure struct {
 	Reasons batch.Refusal `json:"reasons"`
 }
 
-// Moves carries the ends of orders to their holds.
-type Moves struct {
-	Sell []Key `json:"sell"`
-	// Release puts the units back on sale.
-	Release []Key `json:"release"`
-	// Lapse is Release for orders that were never paid. It leaves a sold hold alone: that can only
-	// mean that the order database has lost a payment.
-	Lapse []Key `json:"lapse"`
-	// WriteOff releases the holds and lowers the total with them.
-	WriteOff []Key `json:"write_off"`
+// Movement brings a hold in line with its order. Its figures are totals, so it can be repeated or come late.
+type Movement struct {
+	Key
+	// To is Sold or Released.
+	To State `json:"to"`
+	// Unpaid is set if the order ended without a payment. A sold hold is then left alone, since
+	// it can only mean that the order database has lost that payment.
+	Unpaid     bool `json:"unpaid,omitzero"`
+	Refunded   int  `json:"refunded,omitzero"`
+	WrittenOff int  `json:"written_off,omitzero"`
 }
+
+// GivesUnits reports whether the movement can make the hold give up any units.
+func (m Movement) GivesUnits() bool { return m.To == Released || m.Refunded > 0 }
 
 // BuyerQuery asks for one buyer's holds in a sale, newest first.
 type BuyerQuery struct {
@@ -103,7 +119,7 @@ const (
 	BuyerHolds rpc.Endpoint[BuyerQuery, []Hold] = "/rpc/holds/of-buyer"
 	// Fail writes a failed row for each purchase that has no row yet.
 	Fail rpc.Endpoint[Failure, rpc.None] = "/rpc/holds/fail"
-	// Move applies the moves that have not been applied, and returns the sales that it released units of.
-	Move     rpc.Endpoint[Moves, []Sale]            = "/rpc/holds/move"
+	// Move applies the movements that have not been applied, and returns the sales of those that give units.
+	Move     rpc.Endpoint[[]Movement, []Sale]       = "/rpc/holds/move"
 	Snapshot rpc.Stream[SnapshotQuery, SnapshotRow] = "/rpc/holds/snapshot"
 )

@@ -2,6 +2,7 @@
 package stockapi
 
 import (
+	"cmp"
 	"time"
 
 	"seckill/internal/batch"
@@ -28,68 +29,74 @@ type Sale struct {
 	Mode          batch.Mode `json:"mode"`
 	Paused        bool       `json:"paused"`
 	Closed        bool       `json:"closed"`
+	// Variants is empty for a sale of one item. Otherwise Total and Available are their sums.
+	Variants []Variant `json:"variants,omitempty" gorm:"-"`
+	// Branches are the keys of the added branches that each purchase must pass.
+	Branches []string `json:"branches,omitempty" gorm:"serializer:json"`
+	// EarlierLimit is the highest PerBuyerLimit that the sale had before, if it had purchases by then.
+	EarlierLimit int `json:"earlier_limit,omitzero"`
+	// ClosedAt is when the gate took the close, in Unix milliseconds by Redis's clock. Later purchases are refused.
+	ClosedAt int64 `json:"closed_at,omitzero"`
 	// Version rises with every change that the gate must hear of.
 	Version int64 `json:"version"`
 	// Epoch is that of the newest gate. Purchases admitted in an earlier one are refused.
 	Epoch int64 `json:"epoch"`
 }
 
-// Terms is what a purchase admitted now would carry.
-func (s Sale) Terms() batch.Terms {
+// Variant is one size or colour of a sale, with a stock of its own.
+type Variant struct {
+	ID   string `json:"id"`
+	Name string `json:"name,omitzero"`
+	SKU  string `json:"sku,omitzero"`
+	// Price is nil if the variant has the sale's.
+	Price     *int64 `json:"price,omitzero"`
+	Total     int64  `json:"total"`
+	Available int64  `json:"available"`
+}
+
+// Offers lists what can be bought. A sale of one item offers one variant, whose ID is empty.
+func (s Sale) Offers() []Variant {
+	if len(s.Variants) > 0 {
+		return s.Variants
+	}
+	return []Variant{{SKU: s.SKU, Total: s.Total, Available: s.Available}}
+}
+
+// Terms is what a purchase admitted now would carry, in a sale of one item.
+func (s Sale) Terms() batch.Terms { return s.TermsOf(Variant{}) }
+
+// TermsOf is what a purchase of the variant would carry if it were admitted now.
+func (s Sale) TermsOf(variant Variant) batch.Terms {
 	return batch.Terms{
-		Sale: s.ID, Mode: s.Mode, Price: s.Price, Currency: s.Currency,
-		Limit: s.PerBuyerLimit, PayWithin: s.PayWithin, Epoch: s.Epoch,
+		Sale: s.ID, Variant: variant.ID, Mode: s.Mode, Price: *cmp.Or(variant.Price, &s.Price), Currency: s.Currency,
+		Limit: s.HighestLimit(), PayWithin: s.PayWithin, Epoch: s.Epoch, Branches: s.Branches,
 	}
 }
+
+// HighestLimit is what the order database and the audit enforce, since a lower limit takes no order away.
+func (s Sale) HighestLimit() int { return max(s.PerBuyerLimit, s.EarlierLimit) }
 
 // EndedBefore reports whether the sale was over at t.
 func (s Sale) EndedBefore(t time.Time) bool { return s.EndsAt != nil && s.EndsAt.Before(t) }
 
-// Created is the reply to CreateSale.
-type Created struct {
-	Sale Sale `json:"sale"`
-	// New is false for a repeat of the request that made the sale.
-	New bool `json:"new"`
+// BalanceQuery asks for some sales, and for the holds of some of their purchases.
+type BalanceQuery struct {
+	Sales []string `json:"sales"`
+	Keys  []Key    `json:"keys,omitempty"`
 }
 
-// Edit changes the fields of a sale that are set.
-type Edit struct {
-	Sale     string     `json:"sale"`
-	Name     *string    `json:"name,omitzero"`
-	Price    *int64     `json:"price,omitzero"`
-	StartsAt *time.Time `json:"starts_at,omitzero"`
-	EndsAt   *time.Time `json:"ends_at,omitzero"`
-	NoEnd    bool       `json:"no_end,omitzero"`
-	Paused   *bool      `json:"paused,omitzero"`
-	// Close ends the sale for good.
-	Close bool `json:"close,omitzero"`
+// Balance is sales and holds as of one moment.
+type Balance struct {
+	Sales map[string]Sale `json:"sales"`
+	Holds []Hold          `json:"holds"`
 }
 
-// Restocking adds units to a sale, or withdraws them, once for each key.
-type Restocking struct {
-	Sale  string `json:"sale"`
-	Key   string `json:"key"`
-	Units int64  `json:"units"`
-	// Free is what the gate has left. Queued purchases have been promised the rest.
-	Free int64 `json:"free"`
-}
-
-// Version names one state of a sale.
-type Version struct {
-	Sale    string `json:"sale"`
-	Version int64  `json:"version"`
-}
-
-// The calls about sales.
+// The calls that read sales.
 const (
-	// CreateSale stores a sale. A zero StartsAt means now.
-	CreateSale rpc.Endpoint[Sale, Created]                 = "/rpc/sales/create"
-	GetSale    rpc.Endpoint[string, Sale]                  = "/rpc/sales/get"
-	ListSales  rpc.Endpoint[page.Request, page.List[Sale]] = "/rpc/sales/list"
-	EditSale   rpc.Endpoint[Edit, Sale]                    = "/rpc/sales/edit"
-	Restock    rpc.Endpoint[Restocking, Sale]              = "/rpc/sales/restock"
-	// OwedSales lists sales with a change that the gate may not have heard of.
-	OwedSales rpc.Endpoint[rpc.None, []Sale] = "/rpc/sales/owed"
-	// ClearSale removes a sale's owed mark, if it is still at the version that was delivered.
-	ClearSale rpc.Endpoint[Version, rpc.None] = "/rpc/sales/clear"
+	GetSale   rpc.Endpoint[string, Sale]                  = "/rpc/sales/get"
+	ListSales rpc.Endpoint[page.Request, page.List[Sale]] = "/rpc/sales/list"
+	// ReadBalance leaves out the sales and holds that do not exist.
+	ReadBalance rpc.Endpoint[BalanceQuery, Balance] = "/rpc/sales/balance"
+	// WithUnsoldHolds returns those of the sales that have a frozen or held hold.
+	WithUnsoldHolds rpc.Endpoint[[]string, []string] = "/rpc/sales/with-unsold-holds"
 )

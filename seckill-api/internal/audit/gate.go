@@ -26,14 +26,14 @@ func (in *inspection) checkGate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	owed, err := stockapi.OwedSales.Call(ctx, in.Stock, struct{}{})
+	owed, err := stockapi.ListUndelivered.Call(ctx, in.Stock, nil)
 	if err != nil {
 		return err
 	}
 	states, err := in.Gate.States(ctx, in.sale.ID)
 	after := states[in.sale.ID]
 	in.moving = after.Changes != in.before.Changes || after.Sale.Epoch != in.before.Sale.Epoch || !after.Built ||
-		len(owed) > 0 && after.Sale.Version < in.sale.Version // the list is bounded, so it need not name this sale
+		len(owed.Sales) > 0 && after.Sale.Version < in.sale.Version // the list is bounded, so it need not name this sale
 	if !in.moving {
 		in.damage = append(in.damage, found...)
 	}

@@ -79,8 +79,7 @@ func (in *inspection) mendHolds(ctx context.Context, todo plan) error {
 		if err != nil {
 			return err
 		}
-		// A busy gate cannot be rebuilt, but it can take units back.
-		if err := cmp.Or(in.Gate.Update(ctx, mended.Sale, mended.Returned), in.Relay.DeliverSale(ctx, mended.Sale)); err != nil {
+		if err := in.Relay.DeliverSale(ctx, mended); err != nil {
 			return err
 		}
 	}
@@ -131,5 +130,12 @@ func (p pair) following(purchases batch.Batch) stockapi.Correction {
 			to.Hash, to.At = purchase.Hash, lot.At
 		}
 	}
-	return stockapi.Correction{Key: p.key, From: p.hold, To: to, WriteOff: p.order.WriteOff && p.hold.State != stockapi.Released}
+	correction := stockapi.Correction{Key: p.key, From: p.hold, To: to}
+	if p.order.WriteOff {
+		correction.To.WrittenOff, correction.To.Refunded = to.Quantity, p.hold.Refunded
+		if p.hold.State != stockapi.Released {
+			correction.WriteOff = to.Quantity
+		}
+	}
+	return correction
 }

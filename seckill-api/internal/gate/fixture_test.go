@@ -61,7 +61,7 @@ func newFixture(t *testing.T, units int64, tune ...func(*gate.Config)) *fixture 
 	for _, change := range tune {
 		change(&f.config)
 	}
-	created, err := stockapi.CreateSale.Call(t.Context(), f.config.Stock, stockapi.Sale{ID: sale, Total: units, PerBuyerLimit: 3, Mode: batch.Saga})
+	created, err := stockapi.CreateSale.Call(t.Context(), f.config.Stock, stockapi.Creation{Sale: stockapi.Sale{ID: sale, Total: units, PerBuyerLimit: 3, Mode: batch.Saga}})
 	require.NoError(t, err)
 	f.Gate, f.row = f.anotherProcess(), created.Sale
 	return f

@@ -17,7 +17,7 @@ import (
 // giveBack does what the relay does for a cancelled order, and returns the gate's answer.
 func (f *fixture) giveBack(key stockapi.Key) error {
 	keys := []stockapi.Key{key}
-	sales, err := stockapi.Move.Call(f.t.Context(), f.config.Stock, stockapi.Moves{Release: keys})
+	sales, err := stockapi.Move.Call(f.t.Context(), f.config.Stock, []stockapi.Movement{{Key: key, To: stockapi.Released}})
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func TestAnUnknownSaleIsRememberedButCanBeCreatedAtOnce(t *testing.T) {
 	assert.Empty(t, f.keys("*typo*"))
 
 	f.row.ID = "typo"
-	created, err := stockapi.CreateSale.Call(t.Context(), f.config.Stock, f.row)
+	created, err := stockapi.CreateSale.Call(t.Context(), f.config.Stock, stockapi.Creation{Sale: f.row})
 	require.NoError(t, err)
 	require.NoError(t, f.Update(t.Context(), created.Sale, nil))
 	_, err = f.State(t.Context(), "typo")

@@ -74,19 +74,19 @@ func (r *Relay) relayOrders(ctx context.Context) error {
 }
 
 func (r *Relay) deliver(ctx context.Context, owed []orderapi.Line) error {
-	var moves stockapi.Moves
+	var moves []stockapi.Movement
 	returned := map[string][]stockapi.Key{}
 	for _, order := range owed {
 		key := stockapi.Key{SaleID: order.SaleID, Buyer: order.Buyer, ID: order.ID}
 		switch {
 		case order.Status == orderapi.Paid:
-			moves.Sell = append(moves.Sell, key)
+			moves = append(moves, stockapi.Movement{Key: key, To: stockapi.Sold})
 		case order.WriteOff:
-			moves.WriteOff = append(moves.WriteOff, key)
+			moves = append(moves, stockapi.Movement{Key: key, To: stockapi.Released, WrittenOff: order.Quantity})
 		case order.Status == orderapi.Refunded:
-			moves.Release = append(moves.Release, key)
+			moves = append(moves, stockapi.Movement{Key: key, To: stockapi.Released})
 		case !order.Status.Live():
-			moves.Lapse = append(moves.Lapse, key)
+			moves = append(moves, stockapi.Movement{Key: key, To: stockapi.Released, Unpaid: true})
 		}
 		if !order.Status.Live() {
 			returned[key.SaleID] = append(returned[key.SaleID], key)
@@ -110,8 +110,8 @@ func (r *Relay) deliver(ctx context.Context, owed []orderapi.Line) error {
 }
 
 func (r *Relay) relaySales(ctx context.Context) error {
-	owed, err := stockapi.OwedSales.Call(ctx, r.services.Stock, struct{}{})
-	for _, sale := range owed {
+	owed, err := stockapi.ListUndelivered.Call(ctx, r.services.Stock, nil)
+	for _, sale := range owed.Sales {
 		if failed := r.DeliverSale(ctx, sale); failed != nil {
 			err = failed
 		}
@@ -125,6 +125,6 @@ func (r *Relay) DeliverSale(ctx context.Context, sale stockapi.Sale) error {
 		return err
 	}
 	r.Returned(sale.ID)
-	_, err := stockapi.ClearSale.Call(ctx, r.services.Stock, stockapi.Version{Sale: sale.ID, Version: sale.Version})
+	_, err := stockapi.ClearSale.Call(ctx, r.services.Stock, stockapi.Delivery{Sale: sale.ID, Version: sale.Version})
 	return err
 }

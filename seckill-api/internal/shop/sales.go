@@ -75,7 +75,7 @@ func (s *Shop) Stats(ctx context.Context, id string) (shopapi.Stats, error) {
 
 // CreateSale stores a sale and builds its gate. isNew is false for a repeat.
 func (s *Shop) CreateSale(ctx context.Context, terms stockapi.Sale) (sale shopapi.Sale, isNew bool, err error) {
-	created, err := stockapi.CreateSale.Call(ctx, s.ledger.Stock, terms)
+	created, err := stockapi.CreateSale.Call(ctx, s.ledger.Stock, stockapi.Creation{Sale: terms})
 	if err == nil {
 		sale, err = s.publish(ctx, created.Sale)
 	}

@@ -52,5 +52,9 @@ func UndoHold(tx *gorm.DB, call barrier.Call) error {
 	if err := deleteHolds(tx, keysOf(holds)); err != nil {
 		return err
 	}
-	return giveBack(tx, holds, nil)
+	freed := freedUnits{}
+	for _, hold := range holds {
+		freed.add(hold.SaleID, hold.LiveUnits(), 0)
+	}
+	return freed.giveBack(tx)
 }

@@ -1,37 +1,40 @@
 package store
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"slices"
+	"strings"
 	"time"
 
 	"gorm.io/gorm"
 
+	"seckill/internal/jsonx"
 	"seckill/internal/problem"
 	"seckill/internal/sqldb"
 	"seckill/stock-svc/stockapi"
 )
 
-const maxTotal = 1_000_000_000_000
-
-type restock struct {
-	SaleID         string
-	IdempotencyKey string
-	Units          int64
-	CreatedAt      time.Time
-}
-
-// change runs apply on the locked sale row, and leaves the new version owed to the gate.
-func (s *Store) change(ctx context.Context, id string, apply func(tx *gorm.DB, sale *stockapi.Sale) error) (stockapi.Sale, error) {
+// change runs apply on the locked sale row. If that changes anything, the new version is due to the gate and the event log.
+func (s *Store) change(ctx context.Context, id string, kind stockapi.ChangeKind, by stockapi.Author, apply func(tx *gorm.DB, sale *stockapi.Sale) error) (stockapi.Sale, error) {
 	var row saleRow
 	err := sqldb.Transact(ctx, s.db, func(tx *gorm.DB) (err error) {
 		if row, err = findSale(tx.Clauses(forUpdate), id); err != nil {
 			return err
 		}
-		if err := apply(tx, &row.Sale); err != nil {
+		before := jsonx.Marshal(row.Sale)
+		if err := apply(tx, &row.Sale); err != nil || bytes.Equal(before, jsonx.Marshal(row.Sale)) {
 			return err
 		}
 		row.Version++
-		row.Owed = true
+		row.Undelivered = true
+		if err := noteChange(tx, kind, row.Sale, by); err != nil {
+			return err
+		}
+		if kind == stockapi.SaleDeleted {
+			return tx.Delete(&row).Error
+		}
 		return tx.Select("*").Updates(&row).Error
 	})
 	return row.Sale, err
@@ -39,11 +42,19 @@ func (s *Store) change(ctx context.Context, id string, apply func(tx *gorm.DB, s
 
 // EditSale changes a sale's terms. Purchases that are already admitted keep theirs.
 func (s *Store) EditSale(ctx context.Context, edit stockapi.Edit) (stockapi.Sale, error) {
-	return s.change(ctx, edit.Sale, func(_ *gorm.DB, sale *stockapi.Sale) error {
+	return s.change(ctx, edit.Sale, kindOf(edit), edit.By, func(tx *gorm.DB, sale *stockapi.Sale) error {
 		movesWindow := edit.StartsAt != nil || edit.EndsAt != nil || edit.NoEnd
 		if sale.Closed && (movesWindow || edit.Paused != nil) {
 			return errClosed(sale.ID)
 		}
+		if err := editFixedTerms(tx, sale, edit); err != nil {
+			return err
+		}
+		if edit.PerBuyerLimit != nil && *edit.PerBuyerLimit < sale.PerBuyerLimit {
+			sale.EarlierLimit = sale.HighestLimit()
+		}
+		setIfGiven(&sale.PerBuyerLimit, edit.PerBuyerLimit)
+		setIfGiven(&sale.PayWithin, edit.PayWithin)
 		setIfGiven(&sale.Name, edit.Name)
 		setIfGiven(&sale.Price, edit.Price)
 		setIfGiven(&sale.StartsAt, edit.StartsAt)
@@ -63,6 +74,63 @@ func (s *Store) EditSale(ctx context.Context, edit stockapi.Edit) (stockapi.Sale
 	})
 }
 
+func kindOf(edit stockapi.Edit) stockapi.ChangeKind {
+	switch {
+	case edit.Close:
+		return stockapi.SaleClosed
+	case edit.Paused == nil:
+		return stockapi.SaleUpdated
+	case *edit.Paused:
+		return stockapi.SalePaused
+	}
+	return stockapi.SaleResumed
+}
+
+// editFixedTerms changes the terms that the first purchase fixes. To name a term's present value is no change.
+func editFixedTerms(tx *gorm.DB, sale *stockapi.Sale, edit stockapi.Edit) error {
+	var changed []string
+	note := func(term string, differs bool) {
+		if differs {
+			changed = append(changed, term)
+		}
+	}
+	note("sku", edit.SKU != nil && *edit.SKU != sale.SKU)
+	note("stock", edit.Stock != nil && *edit.Stock != sale.Total)
+	note("currency", edit.Currency != nil && *edit.Currency != sale.Currency)
+	note("mode", edit.Mode != nil && *edit.Mode != sale.Mode)
+	note("branches", edit.Branches != nil && !slices.Equal(*edit.Branches, sale.Branches))
+	if len(changed) == 0 {
+		return nil
+	}
+	if used, err := hasHolds(tx, sale.ID); err != nil || used || !edit.Unused {
+		return cmp.Or[error](err, problem.New(problem.Conflict, "%s: cannot change once the sale has a purchase", strings.Join(changed, ", ")))
+	}
+	setIfGiven(&sale.SKU, edit.SKU)
+	setIfGiven(&sale.Total, edit.Stock)
+	setIfGiven(&sale.Available, edit.Stock)
+	setIfGiven(&sale.Currency, edit.Currency)
+	setIfGiven(&sale.Mode, edit.Mode)
+	setIfGiven(&sale.Branches, edit.Branches)
+	return nil
+}
+
+func hasHolds(tx *gorm.DB, sale string) (bool, error) {
+	var first []string
+	err := tx.Table("holds").Where("sale_id = ?", sale).Limit(1).Pluck("id", &first).Error
+	return len(first) > 0, err
+}
+
+// DeleteSale removes a sale that has no purchase, and returns it as it was.
+func (s *Store) DeleteSale(ctx context.Context, deletion stockapi.Deletion) (stockapi.Sale, error) {
+	return s.change(ctx, deletion.Sale, stockapi.SaleDeleted, deletion.By, func(tx *gorm.DB, sale *stockapi.Sale) error {
+		if used, err := hasHolds(tx, sale.ID); err != nil || used {
+			return cmp.Or[error](err, stockapi.ErrUsed)
+		}
+		sale.Closed, sale.EndsAt = true, new(time.Now().UTC())
+		return tx.Where("sale_id = ?", sale.ID).Delete(&restock{}).Error
+	})
+}
+
 func setIfGiven[T any](field, value *T) {
 	if value != nil {
 		*field = *value
@@ -71,30 +139,4 @@ func setIfGiven[T any](field, value *T) {
 
 func errClosed(sale string) error {
 	return problem.New(problem.Ended, "sale %q is closed for good", sale)
-}
-
-// Restock adds or withdraws units, once for each key.
-func (s *Store) Restock(ctx context.Context, request stockapi.Restocking) (stockapi.Sale, error) {
-	return s.change(ctx, request.Sale, func(tx *gorm.DB, sale *stockapi.Sale) error {
-		var earlier []restock
-		if err := tx.Where("sale_id = ? AND idempotency_key = ?", request.Sale, request.Key).Find(&earlier).Error; err != nil {
-			return err
-		}
-		free := max(min(sale.Available, request.Free), 0)
-		switch {
-		case len(earlier) > 0 && earlier[0].Units != request.Units:
-			return problem.New(problem.KeyReused, "this idempotency key was used for a restock of %d units", earlier[0].Units)
-		case len(earlier) > 0:
-			return nil
-		case request.Units > 0 && sale.Closed:
-			return errClosed(sale.ID)
-		case request.Units > maxTotal-sale.Total:
-			return problem.New(problem.Invalid, "units: a sale holds at most %d", int64(maxTotal))
-		case request.Units < -free:
-			return problem.New(problem.NotEnoughStock, "only %d units are left to withdraw", free)
-		}
-		sale.Total += request.Units
-		sale.Available += request.Units
-		return tx.Create(&restock{SaleID: request.Sale, IdempotencyKey: request.Key, Units: request.Units}).Error
-	})
 }

@@ -3,9 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
-	"maps"
 	"math"
-	"slices"
 
 	"gorm.io/gorm"
 
@@ -19,6 +17,9 @@ const (
 	live   = "state IN ('frozen', 'held', 'sold')"
 	unsold = "state IN ('frozen', 'held')"
 )
+
+// oneMoment makes every read of a transaction see the same state.
+var oneMoment = &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}
 
 // FindHolds returns those of the purchases that have a row.
 func (s *Store) FindHolds(ctx context.Context, keys []stockapi.Key) ([]stockapi.Hold, error) {
@@ -53,51 +54,12 @@ func (s *Store) Fail(ctx context.Context, failure stockapi.Failure) (rpc.None, e
 	})
 }
 
-// Move sells and releases holds. Frozen ones count: in a TCC an order can end before its hold is confirmed.
-func (s *Store) Move(ctx context.Context, moves stockapi.Moves) (sales []stockapi.Sale, err error) {
-	err = sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error {
-		if err := setState(tx, moves.Sell, stockapi.Sold, live); err != nil {
-			return err
-		}
-		restocked, err := release(tx, moves.Release, live)
-		if err != nil {
-			return err
-		}
-		lapsed, err := release(tx, moves.Lapse, unsold)
-		if err != nil {
-			return err
-		}
-		writtenOff, err := release(tx, moves.WriteOff, live)
-		if err != nil {
-			return err
-		}
-		return giveBack(tx, append(restocked, lapsed...), writtenOff)
-	})
-	ids := map[string]bool{}
-	for _, key := range slices.Concat(moves.Release, moves.Lapse, moves.WriteOff) {
-		ids[key.SaleID] = true
-	}
-	if err == nil && len(ids) > 0 {
-		err = s.db.WithContext(ctx).Where("id IN ?", slices.Collect(maps.Keys(ids))).Find(&sales).Error
-	}
-	return sales, err
-}
-
-// release returns the holds that it changed, so that units come back once.
-func release(tx *gorm.DB, keys []stockapi.Key, from string) ([]stockapi.Hold, error) {
-	holds, err := findHolds(tx, keys, "AND "+from+" FOR UPDATE")
-	if err != nil {
-		return nil, err
-	}
-	return holds, setState(tx, keysOf(holds), stockapi.Released, live)
-}
-
 // Snapshot sends a sale and then its holds, all as of one moment.
 func (s *Store) Snapshot(ctx context.Context, query stockapi.SnapshotQuery, send func(stockapi.SnapshotRow) error) error {
 	db := s.db.WithContext(ctx)
 	if query.Epoch > 0 {
 		// This waits for any Hold that has taken its units, and stops those that have not.
-		if err := db.Exec("UPDATE sales SET epoch = ? WHERE id = ? AND epoch < ?", query.Epoch, query.Sale, query.Epoch).Error; err != nil {
+		if err := db.Table("sales").Where("id = ? AND epoch < ?", query.Sale, query.Epoch).Update("epoch", query.Epoch).Error; err != nil {
 			return err
 		}
 	}
@@ -111,5 +73,5 @@ func (s *Store) Snapshot(ctx context.Context, query stockapi.SnapshotQuery, send
 		}
 		return scanHolds(tx, "SELECT "+holdColumns+" FROM holds WHERE sale_id = ? ORDER BY buyer, id", []any{query.Sale},
 			func(hold stockapi.Hold) error { return send(stockapi.SnapshotRow{Hold: hold}) })
-	}, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	}, oneMoment)
 }

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"fmt"
-	"maps"
 	"slices"
 
 	"gorm.io/gorm"
@@ -15,7 +13,10 @@ import (
 // MariaDB turns an IN list of 1,000 values or more into a subquery, which may scan the table.
 const keysPerStatement = 300
 
-const holdColumns = "sale_id, buyer, id, quantity, state, reason, hash, gid, at"
+const (
+	newHoldColumns = "sale_id, buyer, id, quantity, state, reason, hash, gid, at"
+	holdColumns    = newHoldColumns + ", refunded, written_off"
+)
 
 // insertHolds writes a row for each purchase. Failed rows give way to rows that exist; others collide with them.
 func insertHolds(tx *gorm.DB, gid string, purchases batch.Batch, state stockapi.State, reasons batch.Refusal) error {
@@ -23,9 +24,9 @@ func insertHolds(tx *gorm.DB, gid string, purchases batch.Batch, state stockapi.
 	args := make([]any, 0, width*purchases.Len())
 	for lot, purchase := range purchases.All() {
 		args = append(args, lot.Terms.Sale, purchase.Buyer, purchase.ID, int64(purchase.Quantity),
-			string(state), reasons[purchase.ID], purchase.Hash, gid, lot.At)
+			string(state), reasons[purchase.ID], purchase.Hash, gid, lot.AdmittedAt(purchase))
 	}
-	statement := "INSERT INTO holds (" + holdColumns + ") VALUES " + sqldb.Tuples(len(args)/width, width)
+	statement := "INSERT INTO holds (" + newHoldColumns + ") VALUES " + sqldb.Tuples(len(args)/width, width)
 	if state == stockapi.Failed {
 		statement += " ON DUPLICATE KEY UPDATE id = id"
 	}
@@ -70,7 +71,7 @@ func scanHolds(tx *gorm.DB, query string, args []any, each func(stockapi.Hold) e
 	}
 	defer rows.Close()
 	var h stockapi.Hold
-	fields := []any{&h.SaleID, &h.Buyer, &h.ID, &h.Quantity, (*string)(&h.State), &h.Reason, &h.Hash, &h.GID, &h.At}
+	fields := []any{&h.SaleID, &h.Buyer, &h.ID, &h.Quantity, (*string)(&h.State), &h.Reason, &h.Hash, &h.GID, &h.At, &h.Refunded, &h.WrittenOff}
 	for rows.Next() {
 		if err := rows.Scan(fields...); err != nil {
 			return err
@@ -83,9 +84,14 @@ func scanHolds(tx *gorm.DB, query string, args []any, each func(stockapi.Hold) e
 }
 
 func setState(tx *gorm.DB, keys []stockapi.Key, state stockapi.State, only string, onlyArgs ...any) error {
+	return updateHolds(tx, keys, "state = ?", []any{string(state)}, only, onlyArgs...)
+}
+
+// updateHolds changes those of the holds that meet the condition only.
+func updateHolds(tx *gorm.DB, keys []stockapi.Key, set string, setArgs []any, only string, onlyArgs ...any) error {
 	return byKeys(keys, func(condition string, args []any) error {
-		statement := "UPDATE holds FORCE INDEX (PRIMARY) SET state = ? WHERE " + condition + " AND " + only
-		_, err := sqldb.ExecBulk(tx, statement, slices.Concat([]any{string(state)}, args, onlyArgs)...)
+		statement := "UPDATE holds FORCE INDEX (PRIMARY) SET " + set + " WHERE " + condition + " AND " + only
+		_, err := sqldb.ExecBulk(tx, statement, slices.Concat(setArgs, args, onlyArgs)...)
 		return err
 	})
 }
@@ -95,32 +101,6 @@ func deleteHolds(tx *gorm.DB, keys []stockapi.Key) error {
 		_, err := sqldb.ExecBulk(tx, "DELETE holds FROM holds FORCE INDEX (PRIMARY) WHERE "+condition, args...)
 		return err
 	})
-}
-
-// giveBack returns the units of restocked to their sales, and takes those of writtenOff out of the totals.
-func giveBack(tx *gorm.DB, restocked, writtenOff []stockapi.Hold) error {
-	type change struct{ restocked, writtenOff int64 }
-	changes := map[string]change{}
-	for _, hold := range restocked {
-		sum := changes[hold.SaleID]
-		sum.restocked += int64(hold.Quantity)
-		changes[hold.SaleID] = sum
-	}
-	for _, hold := range writtenOff {
-		sum := changes[hold.SaleID]
-		sum.writtenOff += int64(hold.Quantity)
-		changes[hold.SaleID] = sum
-	}
-	for _, sale := range slices.Sorted(maps.Keys(changes)) {
-		sum := changes[sale]
-		// A new total is a new version. It needs no owed mark: the order stays owed until the gate has both.
-		err := tx.Exec("UPDATE sales SET available = available + ?, total = total - ?, version = version + ? WHERE id = ?",
-			sum.restocked, sum.writtenOff, min(sum.writtenOff, 1), sale).Error
-		if err != nil {
-			return fmt.Errorf("give units back to %s: %w", sale, err)
-		}
-	}
-	return nil
 }
 
 func keysOf(holds []stockapi.Hold) []stockapi.Key {

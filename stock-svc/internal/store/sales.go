@@ -13,18 +13,16 @@ import (
 	"seckill/internal/jsonx"
 	"seckill/internal/page"
 	"seckill/internal/problem"
-	"seckill/internal/rpc"
 	"seckill/internal/sqldb"
 	"seckill/stock-svc/stockapi"
 )
-
-const maxOwedSales = 200
 
 var forUpdate = clause.Locking{Strength: clause.LockingStrengthUpdate}
 
 type saleRow struct {
 	stockapi.Sale
-	Owed         bool
+	// Undelivered is set while the gate may not have this version.
+	Undelivered  bool `gorm:"column:owed"`
 	FirstRequest []byte
 }
 
@@ -39,8 +37,8 @@ func findSale(db *gorm.DB, id string) (row saleRow, err error) {
 }
 
 // CreateSale compares a repeat with the first request, not with the row, which edits may have changed.
-func (s *Store) CreateSale(ctx context.Context, sale stockapi.Sale) (stockapi.Created, error) {
-	db := s.db.WithContext(ctx)
+func (s *Store) CreateSale(ctx context.Context, creation stockapi.Creation) (stockapi.Created, error) {
+	db, sale := s.db.WithContext(ctx), creation.Sale
 	normalizeWindow(&sale)
 	request := sha256.Sum256(jsonx.Marshal(sale))
 	row, err := findSale(db, sale.ID)
@@ -51,8 +49,14 @@ func (s *Store) CreateSale(ctx context.Context, sale stockapi.Sale) (stockapi.Cr
 		if err := checkWindow(sale); err != nil {
 			return stockapi.Created{}, err
 		}
-		sale.Available, sale.Version = sale.Total, 1
-		err = db.Create(&saleRow{Sale: sale, Owed: true, FirstRequest: request[:]}).Error
+		// Versions start at the time, so that they go on rising if a sale is deleted and its id used again.
+		sale.Available, sale.Version = sale.Total, time.Now().UnixMilli()
+		err = sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error {
+			if err := tx.Create(&saleRow{Sale: sale, Undelivered: true, FirstRequest: request[:]}).Error; err != nil {
+				return err
+			}
+			return noteChange(tx, stockapi.SaleCreated, sale, creation.By)
+		})
 		if !sqldb.IsDuplicate(err) {
 			return stockapi.Created{Sale: sale, New: true}, err
 		}
@@ -97,14 +101,30 @@ func (s *Store) ListSales(ctx context.Context, request page.Request) (page.List[
 	return page.Of(request, sales, func(sale stockapi.Sale) any { return sale.ID }), err
 }
 
-// OwedSales lists sales with a change that the gate may not have heard of.
-func (s *Store) OwedSales(ctx context.Context, _ rpc.None) (sales []stockapi.Sale, err error) {
-	err = s.db.WithContext(ctx).Where("owed = TRUE").Limit(maxOwedSales).Find(&sales).Error
-	return sales, err
+// ReadBalance reads sales, and holds as of the same moment.
+func (s *Store) ReadBalance(ctx context.Context, query stockapi.BalanceQuery) (balance stockapi.Balance, err error) {
+	var sales []stockapi.Sale
+	read := func(tx *gorm.DB) (err error) {
+		if balance.Holds, err = findHolds(tx, query.Keys, ""); err != nil {
+			return err
+		}
+		return tx.Where("id IN ?", query.Sales).Find(&sales).Error
+	}
+	if db := s.db.WithContext(ctx); len(query.Keys) == 0 {
+		err = read(db)
+	} else {
+		err = db.Transaction(read, oneMoment)
+	}
+	balance.Sales = make(map[string]stockapi.Sale, len(sales))
+	for _, sale := range sales {
+		balance.Sales[sale.ID] = sale
+	}
+	return balance, err
 }
 
-// ClearSale removes the owed mark, unless the sale has changed again.
-func (s *Store) ClearSale(ctx context.Context, delivered stockapi.Version) (rpc.None, error) {
-	return rpc.None{}, s.db.WithContext(ctx).Model(&saleRow{}).
-		Where("id = ? AND version = ?", delivered.Sale, delivered.Version).Update("owed", false).Error
+// WithUnsoldHolds picks the sales in which a transaction may be half done.
+func (s *Store) WithUnsoldHolds(ctx context.Context, ids []string) (picked []string, err error) {
+	firstUnsold := s.db.Table("holds").Select("1").Where("sale_id = sales.id AND " + unsold).Limit(1)
+	err = s.db.WithContext(ctx).Table("sales").Where("id IN ? AND (?) = 1", ids, firstUnsold).Pluck("id", &picked).Error
+	return picked, err
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	_ "embed"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,41 +16,41 @@ import (
 	"seckill/stock-svc/stockapi"
 )
 
+//go:embed sql/take_units.sql
+var takeUnitsSQL string
+
 // take lets the database decide, in one statement for all the batch's sales. It reports whether each had the units.
 func take(tx *gorm.DB, purchases batch.Batch) (bool, error) {
 	demands := demandsOf(purchases)
 	var args []any
-	for _, sale := range slices.Sorted(maps.Keys(demands)) { // one order for all, or batches would deadlock
-		args = append(args, sale, demands[sale].units, demands[sale].epoch)
+	for _, sale := range slices.Sorted(maps.Keys(demands)) { // Batches would deadlock if they locked sales in different orders.
+		args = append(args, sale, demands[sale].units, demands[sale].epoch, demands[sale].latest)
 	}
-	taken := tx.Exec(`
-		UPDATE (SELECT ? AS sale, ? AS units, ? AS epoch`+strings.Repeat(" UNION ALL SELECT ?, ?, ?", len(demands)-1)+`) AS asked
-		STRAIGHT_JOIN sales FORCE INDEX (PRIMARY) ON sales.id = asked.sale
-		SET sales.available = sales.available - asked.units
-		WHERE sales.available >= asked.units AND sales.epoch <= asked.epoch`, args...)
+	asked := "SELECT ? AS sale, ? AS units, ? AS epoch, ? AS latest" + strings.Repeat(" UNION ALL SELECT ?, ?, ?, ?", len(demands)-1)
+	taken := tx.Exec(fmt.Sprintf(takeUnitsSQL, asked), args...)
 	if taken.Error != nil {
 		return false, fmt.Errorf("take units: %w", taken.Error)
 	}
 	return taken.RowsAffected == int64(len(demands)), nil
 }
 
-type demand struct {
-	units int64
-	epoch int64 // the earliest among the sale's lots
-}
+// demand is what a batch asks of one sale: its units, its earliest epoch and its latest admission.
+type demand struct{ units, epoch, latest int64 }
 
-func demandsOf(purchases batch.Batch) map[string]demand {
-	demands := map[string]demand{}
-	for _, lot := range purchases {
-		sum, seen := demands[lot.Terms.Sale]
-		if !seen {
-			sum.epoch = math.MaxInt64
+func demandsOf(purchases batch.Batch) map[string]*demand {
+	demands := map[string]*demand{}
+	for i := range purchases {
+		lot := &purchases[i]
+		sum := demands[lot.Terms.Sale]
+		if sum == nil {
+			sum = &demand{epoch: math.MaxInt64}
+			demands[lot.Terms.Sale] = sum
 		}
 		sum.epoch = min(sum.epoch, lot.Terms.Epoch)
-		for _, purchase := range lot.Purchases {
-			sum.units += int64(purchase.Quantity)
+		for j := range lot.Purchases {
+			sum.units += int64(lot.Purchases[j].Quantity)
+			sum.latest = max(sum.latest, lot.AdmittedAt(&lot.Purchases[j]))
 		}
-		demands[lot.Terms.Sale] = sum
 	}
 	return demands
 }
@@ -93,6 +94,8 @@ func refuseExcess(tx *gorm.DB, purchases batch.Batch) error {
 		switch sale := sales[lot.Terms.Sale]; {
 		case isLost(lot, sale):
 			refusal[purchase.ID] = batch.Lost
+		case sale.ClosedAt != 0 && lot.AdmittedAt(purchase) > sale.ClosedAt:
+			refusal[purchase.ID] = string(problem.Ended)
 		case sale.Available == 0:
 			refusal[purchase.ID] = string(problem.SoldOut)
 		case sale.Available < int64(purchase.Quantity):

@@ -1,0 +1,95 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"gorm.io/gorm"
+
+	"seckill/internal/sqldb"
+	"seckill/stock-svc/stockapi"
+)
+
+// Move sells and releases holds. Frozen ones count: in a TCC an order can end before its hold is confirmed.
+func (s *Store) Move(ctx context.Context, movements []stockapi.Movement) (sales []stockapi.Sale, err error) {
+	var sold []stockapi.Key
+	giving, ofSales := map[stockapi.Key]stockapi.Movement{}, map[string]bool{}
+	for _, movement := range movements {
+		if movement.GivesUnits() {
+			giving[movement.Key], ofSales[movement.SaleID] = movement, true
+		} else {
+			sold = append(sold, movement.Key)
+		}
+	}
+	err = sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error {
+		if err := setState(tx, sold, stockapi.Sold, unsold); err != nil {
+			return err
+		}
+		return release(tx, giving)
+	})
+	if err == nil && len(ofSales) > 0 {
+		err = s.db.WithContext(ctx).Where("id IN ?", slices.Collect(maps.Keys(ofSales))).Find(&sales).Error
+	}
+	return sales, err
+}
+
+// release compares each movement with its locked hold, so that units come back once.
+func release(tx *gorm.DB, movements map[stockapi.Key]stockapi.Movement) error {
+	holds, err := findHolds(tx, slices.Collect(maps.Keys(movements)), "AND "+live+" FOR UPDATE")
+	if err != nil {
+		return err
+	}
+	// Most holds of one call end alike, and so share a statement.
+	type ending struct {
+		state                stockapi.State
+		refunded, writtenOff int
+	}
+	endings, freed := map[ending][]stockapi.Key{}, freedUnits{}
+	for _, hold := range holds {
+		movement, moved := movements[hold.Key], hold
+		if movement.Unpaid && hold.State == stockapi.Sold {
+			continue
+		}
+		moved.State, moved.Refunded = movement.To, min(max(hold.Refunded, movement.Refunded), hold.Quantity)
+		units := hold.LiveUnits() - moved.LiveUnits()
+		writtenOff := min(int64(max(movement.WrittenOff-hold.WrittenOff, 0)), units)
+		freed.add(hold.SaleID, units-writtenOff, writtenOff)
+		end := ending{moved.State, moved.Refunded, hold.WrittenOff + int(writtenOff)}
+		endings[end] = append(endings[end], hold.Key)
+	}
+	for end, keys := range endings {
+		if err := updateHolds(tx, keys, "state = ?, refunded = ?, written_off = ?", []any{string(end.state), end.refunded, end.writtenOff}, live); err != nil {
+			return err
+		}
+	}
+	return freed.giveBack(tx)
+}
+
+// freedUnits sums, by sale, the units that holds have given up.
+type freedUnits map[string]struct{ restocked, writtenOff int64 }
+
+func (f freedUnits) add(sale string, restocked, writtenOff int64) {
+	sum := f[sale]
+	sum.restocked += restocked
+	sum.writtenOff += writtenOff
+	f[sale] = sum
+}
+
+// giveBack puts the restocked units on sale, and takes the others out of the totals.
+func (f freedUnits) giveBack(tx *gorm.DB) error {
+	for _, sale := range slices.Sorted(maps.Keys(f)) {
+		sum := f[sale]
+		// A new total is a new version. The sale needs no mark, since the order keeps its own until the gate has both.
+		err := tx.Table("sales").Where("id = ?", sale).Updates(map[string]any{
+			"available": gorm.Expr("available + ?", sum.restocked),
+			"total":     gorm.Expr("total - ?", sum.writtenOff),
+			"version":   gorm.Expr("version + ?", min(sum.writtenOff, 1)),
+		}).Error
+		if err != nil {
+			return fmt.Errorf("give units back to %s: %w", sale, err)
+		}
+	}
+	return nil
+}
