@@ -1,16 +1,21 @@
-// Package books lets a test check the promises by its own SQL, with no help from the product's audit.
+// Package books gives a test direct ways into the databases, and the checker's verdict on them.
 package books
 
 import (
 	"database/sql"
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
-	_ "github.com/go-sql-driver/mysql" // the driver
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"gorm.io/driver/mysql"
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
 
 	"seckill/internal/sqldb"
+	"seckill/lab/checker"
 )
 
 // Patience is long, because it is only ever waited out by a test that fails.
@@ -44,12 +49,9 @@ func (d Database) Change(statement string, args ...any) {
 }
 
 // Column returns the one column of a query.
-func (d Database) Column(query string, args ...any) []string {
-	d.tb.Helper()
-	return d.column(d.tb, query, args...)
-}
-
-func (d Database) column(t require.TestingT, query string, args ...any) (values []string) {
+func (d Database) Column(query string, args ...any) (values []string) {
+	t := d.tb
+	t.Helper()
 	rows, err := d.Query(query, args...)
 	require.NoError(t, err)
 	defer rows.Close()
@@ -73,20 +75,23 @@ func Open(tb testing.TB, stockDSN, orderDSN string) Books {
 
 // Agree waits until a sale has exactly that many live orders, each with its hold and within the limit,
 // and its counter matches. It returns the orders' ids.
-func (b Books) Agree(sale string, orders int) []string {
+func (b Books) Agree(sale string, orders int) (ids []string) {
 	tb := b.Stock.tb
 	tb.Helper()
-	const liveOrders = " FROM orders WHERE sale_id = ? AND status IN ('pending', 'unpaid', 'paid')"
-	const liveHolds = " FROM holds WHERE sale_id = ? AND state IN ('frozen', 'held', 'sold')"
+	databases := checker.Databases{Stock: b.Stock.gorm(), Orders: b.Orders.gorm()}
 	require.EventuallyWithT(tb, func(c *assert.CollectT) {
-		ordered := b.Orders.column(c, "SELECT CONCAT_WS(' ', id, buyer, quantity, IF(status = 'pending', 'unseen', gid))"+liveOrders+" ORDER BY id", sale)
-		require.Equal(c, orders, len(ordered), "live orders") //nolint:testifylint // Len would print them all
-		held := b.Stock.column(c, "SELECT CONCAT_WS(' ', id, buyer, quantity, IF(state = 'frozen', 'frozen', gid))"+liveHolds+" ORDER BY id", sale)
-		require.Equal(c, ordered, held, "orders and holds")
-		gap := b.Stock.column(c, "SELECT total - available - (SELECT COALESCE(SUM(quantity), 0)"+liveHolds+") FROM sales WHERE id = ? AND available >= 0", sale, sale)
-		require.Equal(c, []string{"0"}, gap, "units that are neither available nor held")
+		live, err := databases.ReadLive(tb.Context(), sale)
+		require.NoError(c, err)
+		require.Contains(c, live.Sales, sale)
+		require.Equal(c, orders, len(live.Orders), "live orders") //nolint:testifylint // Len would print them all
+		require.Empty(c, append(live.Bounds(), live.Pairs()...))
+		ids = slices.Collect(maps.Keys(live.Orders))
 	}, Patience, Poll)
-	limit := b.Stock.Column("SELECT per_buyer_limit FROM sales WHERE id = ?", sale)[0]
-	require.Empty(tb, b.Orders.Column("SELECT buyer"+liveOrders+" GROUP BY buyer HAVING SUM(quantity) > ?", sale, limit), "buyers past the limit")
-	return b.Orders.Column("SELECT id"+liveOrders, sale)
+	return ids
+}
+
+func (d Database) gorm() *gorm.DB {
+	db, err := gorm.Open(mysql.New(mysql.Config{Conn: d.DB, SkipInitializeWithVersion: true}), &gorm.Config{Logger: logger.Discard, DisableAutomaticPing: true})
+	require.NoError(d.tb, err)
+	return db
 }

@@ -14,7 +14,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"seckill/e2e/books"
+	"seckill/e2e/saletest"
 	"seckill/internal/batch"
+	"seckill/lab/fixture"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/process"
 	"seckill/stack/rig"
@@ -22,11 +24,11 @@ import (
 )
 
 // persist sends a keyed purchase until the answer is a refusal or one of wanted, as a client does in an outage.
-func (s *sale) persist(name, key string, seconds int, wanted ...string) (shopapi.Purchase, string) {
+func persist(s saletest.Sale, name, key string, seconds int, wanted ...string) (shopapi.Purchase, string) {
 	wanted = append(wanted, "sold_out", "limit_reached", "failed: sold_out", "failed: limit_reached")
 	for deadline := time.Now().Add(books.Patience); ; time.Sleep(200 * time.Millisecond) {
-		purchase, err := s.send(name, key, seconds)
-		if got := answer(purchase, err); slices.Contains(wanted, got) || time.Now().After(deadline) {
+		purchase, err := s.Ask(name, key, seconds)
+		if got := fixture.Outcome(purchase, err); slices.Contains(wanted, got) || time.Now().After(deadline) {
 			return purchase, got
 		}
 	}
@@ -45,11 +47,11 @@ func TestEveryoneToldQueuedHasTheirOrderAfterAKill(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			const buyers = 600
-			sales := []*sale{open(t, stack, batch.Saga, buyers), open(t, stack, batch.TCC, buyers)}
+			sales := []saletest.Sale{open(t, stack, batch.Saga, buyers), open(t, stack, batch.TCC, buyers)}
 			var told [2][buyers]string
 			var count atomic.Int64
-			answers := crowd(2*buyers, func(n int) string {
-				purchase, got := sales[n%2].persist(buyer(n), "key", 0, "queued", "ordered")
+			answers := fixture.Crowd(2*buyers, func(n int) string {
+				purchase, got := persist(sales[n%2], buyer(n), "key", 0, "queued", "ordered")
 				told[n%2][n/2] = purchase.ID
 				if count.Add(1) == buyers {
 					killAndRestart(t, c.victims)
@@ -58,7 +60,7 @@ func TestEveryoneToldQueuedHasTheirOrderAfterAKill(t *testing.T) {
 			})
 			assert.Equal(t, 2*buyers, answers["queued"]+answers["ordered"], answers)
 			for i, s := range sales {
-				assert.ElementsMatch(t, told[i][:], s.Agree(s.id, buyers))
+				assert.ElementsMatch(t, told[i][:], s.Agree(s.ID, buyers))
 			}
 		})
 	}
@@ -80,13 +82,13 @@ func killAndRestart(t *testing.T, victims []*process.Process) {
 
 func TestTwoWipesDuringASaleSellExactlyTheStock(t *testing.T) {
 	stack, _ := proxied(t, rig.Options{})
-	for _, mode := range modes {
+	for _, mode := range saletest.Modes {
 		const stock, buyers, keys = 300, 300, 3
-		s := open(t, stack, mode, stock, func(terms *shopapi.NewSale) { terms.PerBuyerLimit = new(2) })
+		s := open(t, stack, mode, stock, fixture.Limit(2))
 		var mu sync.Mutex
 		told := map[string]bool{}
-		answers := crowd(buyers*keys, func(n int) string {
-			purchase, got := s.persist(buyer(n/keys), fmt.Sprint(n%keys), 1, "ordered")
+		answers := fixture.Crowd(buyers*keys, func(n int) string {
+			purchase, got := persist(s, buyer(n/keys), fmt.Sprint(n%keys), 1, "ordered")
 			mu.Lock()
 			defer mu.Unlock()
 			if got == "ordered" {
@@ -100,31 +102,31 @@ func TestTwoWipesDuringASaleSellExactlyTheStock(t *testing.T) {
 		latecomers := 0
 		require.Eventually(t, func() bool {
 			latecomers++
-			return s.buy(fmt.Sprint("latecomer-", latecomers), "") == "sold_out" &&
-				len(s.Orders.Column("SELECT id FROM orders WHERE sale_id = ? AND status = 'unpaid'", s.id)) >= stock
+			return s.Try(fmt.Sprint("latecomer-", latecomers), "") == "sold_out" &&
+				len(s.Orders.Column("SELECT id FROM orders WHERE sale_id = ? AND status = 'unpaid'", s.ID)) >= stock
 		}, books.Patience, time.Millisecond)
-		assert.Subset(t, s.Agree(s.id, stock), slices.Collect(maps.Keys(told)), answers)
+		assert.Subset(t, s.Agree(s.ID, stock), slices.Collect(maps.Keys(told)), answers)
 	}
 }
 
 func TestAfterAWipeKeysReplayAndOnlyQueuedPurchasesAreGone(t *testing.T) {
 	stack, network := proxied(t, rig.Options{})
-	for _, mode := range modes {
+	for _, mode := range saletest.Modes {
 		s := open(t, stack, mode, 10)
-		kept, cancelled := s.order("li", "key"), s.order("wu", "key")
+		kept, cancelled := s.Order("li", "key"), s.Order("wu", "key")
 		_, err := stack.Buyer("wu").Cancel(t.Context(), cancelled)
 		require.NoError(t, err)
 		network.SetRule(cutOff(rig.Orchestrator))
-		lost, err := s.send("xu", "key", 0)
+		lost, err := s.Ask("xu", "key", 0)
 		require.NoError(t, err)
 
 		require.NoError(t, stack.WipeRedis(t.Context()))
-		assert.Equal(t, "not_found", answer(stack.Buyer("xu").Purchase(t.Context(), s.id, lost.ID, 0)))
+		assert.Equal(t, "not_found", fixture.Outcome(stack.Buyer("xu").Purchase(t.Context(), s.ID, lost.ID, 0)))
 		network.SetRule(nil)
-		assert.Equal(t, []string{kept, cancelled, lost.ID}, []string{s.order("li", "key"), s.order("wu", "key"), s.order("xu", "key")})
-		assert.Equal(t, "key_reused", answer(stack.Buyer("li").Buy(t.Context(), s.id, "key", shopapi.NewPurchase{AddressID: "elsewhere"}, 0)))
-		assert.Equal(t, "limit_reached", s.buy("li", "another key"))
-		assert.ElementsMatch(t, []string{kept, lost.ID}, s.Agree(s.id, 2))
-		s.awaitRemaining(8)
+		assert.Equal(t, []string{kept, cancelled, lost.ID}, []string{s.Order("li", "key"), s.Order("wu", "key"), s.Order("xu", "key")})
+		assert.Equal(t, "key_reused", fixture.Outcome(stack.Buyer("li").Buy(t.Context(), s.ID, "key", shopapi.NewPurchase{AddressID: "elsewhere"}, 0)))
+		assert.Equal(t, "limit_reached", s.Try("li", "another key"))
+		assert.ElementsMatch(t, []string{kept, lost.ID}, s.Agree(s.ID, 2))
+		s.AwaitRemaining(8)
 	}
 }

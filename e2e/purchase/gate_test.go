@@ -8,9 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"seckill/e2e/books"
+	"seckill/e2e/saletest"
 	"seckill/internal/batch"
 	"seckill/internal/rpc"
 	"seckill/lab/faults"
+	"seckill/lab/fixture"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
@@ -20,50 +22,50 @@ import (
 // A purchase that is queued keeps the keeper from mending the gate before a test has used it.
 func TestTheDatabasesRefuseWhatAWrongGateAdmits(t *testing.T) {
 	stack, network := proxied(t, rig.Options{})
-	for _, mode := range modes {
+	for _, mode := range saletest.Modes {
 		high, forgetful := open(t, stack, mode, 20), open(t, stack, mode, 20)
-		forgetful.order("li", "first")
+		forgetful.Order("li", "first")
 		network.SetRule(cutOff(rig.Orchestrator))
-		require.Equal(t, "queued", answer(high.send(buyer(0), "key", 0)))
-		require.Equal(t, "queued", answer(forgetful.send("wu", "key", 0)))
-		require.NoError(t, stack.Gates.ShiftTaken(t.Context(), high.id, -10))
-		_, err := stack.Gates.ForgetBuyers(t.Context(), forgetful.id, "li")
+		require.Equal(t, "queued", fixture.Outcome(high.Ask(buyer(0), "key", 0)))
+		require.Equal(t, "queued", fixture.Outcome(forgetful.Ask("wu", "key", 0)))
+		require.NoError(t, stack.Gates.ShiftTaken(t.Context(), high.ID, -10))
+		_, err := stack.Gates.ForgetBuyers(t.Context(), forgetful.ID, "li")
 		require.NoError(t, err)
-		require.Equal(t, map[string]int{"queued": 30, "sold_out": 10}, crowd(40, func(n int) string { return answer(high.send(buyer(n), "key", 0)) }))
-		require.Equal(t, "queued", answer(forgetful.send("li", "second", 0)))
+		require.Equal(t, map[string]int{"queued": 30, "sold_out": 10}, fixture.Crowd(40, func(n int) string { return fixture.Outcome(high.Ask(buyer(n), "key", 0)) }))
+		require.Equal(t, "queued", fixture.Outcome(forgetful.Ask("li", "second", 0)))
 		network.SetRule(nil)
 
-		assert.Equal(t, map[string]int{"ordered": 20, "failed: sold_out": 10, "sold_out": 10}, crowd(40, func(n int) string { return high.buy(buyer(n), "key") }))
-		high.Agree(high.id, 20)
-		assert.Equal(t, "failed: limit_reached", forgetful.buy("li", "second"))
-		forgetful.Agree(forgetful.id, 2)
-		forgetful.awaitRemaining(18)
-		_, err = stack.Operator.Restock(t.Context(), high.id, "key", 3)
+		assert.Equal(t, map[string]int{"ordered": 20, "failed: sold_out": 10, "sold_out": 10}, fixture.Crowd(40, func(n int) string { return high.Try(buyer(n), "key") }))
+		high.Agree(high.ID, 20)
+		assert.Equal(t, "failed: limit_reached", forgetful.Try("li", "second"))
+		forgetful.Agree(forgetful.ID, 2)
+		forgetful.AwaitRemaining(18)
+		_, err = stack.Operator.Restock(t.Context(), high.ID, "key", 3)
 		require.NoError(t, err)
-		high.awaitRemaining(3)
+		high.AwaitRemaining(3)
 	}
 }
 
 func TestAGateThatIsTooLowIsMendedUnasked(t *testing.T) {
-	eachMode(t, 5, func(t *testing.T, s *sale) {
-		won := s.order("li", "key")
-		require.NoError(t, s.stack.Gates.ShiftTaken(t.Context(), s.id, 4))
-		s.awaitRemaining(4)
-		assert.Equal(t, won, s.order("li", "key"))
-		assert.Equal(t, "limit_reached", s.buy("li", "another key"))
+	eachMode(t, 5, func(t *testing.T, s saletest.Sale) {
+		won := s.Order("li", "key")
+		require.NoError(t, s.Stack.Gates.ShiftTaken(t.Context(), s.ID, 4))
+		s.AwaitRemaining(4)
+		assert.Equal(t, won, s.Order("li", "key"))
+		assert.Equal(t, "limit_reached", s.Try("li", "another key"))
 	})
 }
 
 func TestAChangeOfASaleReachesTheGateThoughItsAPIDiedBetweenTheTwo(t *testing.T) {
-	eachMode(t, 5, func(t *testing.T, s *sale) {
-		stock := rpc.Client{URL: s.stack.StockURL, Token: s.stack.StockToken}
-		_, err := stockapi.Restock.Call(t.Context(), stock, stockapi.Restocking{Sale: s.id, Key: "key", Units: 2})
+	eachMode(t, 5, func(t *testing.T, s saletest.Sale) {
+		stock := rpc.Client{URL: s.Stack.StockURL, Token: s.Stack.StockToken}
+		_, err := stockapi.Restock.Call(t.Context(), stock, stockapi.Restocking{Sale: s.ID, Key: "key", Units: 2})
 		require.NoError(t, err)
-		_, err = stockapi.EditSale.Call(t.Context(), stock, stockapi.Edit{Sale: s.id, Paused: new(true)})
+		_, err = stockapi.EditSale.Call(t.Context(), stock, stockapi.Edit{Sale: s.ID, Paused: new(true)})
 		require.NoError(t, err)
-		require.Eventually(t, func() bool { return len(s.Stock.Column("SELECT id FROM sales WHERE id = ? AND owed", s.id)) == 0 }, books.Patience, books.Poll)
-		assert.Equal(t, "paused", s.buy("li", ""))
-		again, err := s.stack.Operator.Restock(t.Context(), s.id, "key", 2)
+		require.Eventually(t, func() bool { return len(s.Stock.Column("SELECT id FROM sales WHERE id = ? AND owed", s.ID)) == 0 }, books.Patience, books.Poll)
+		assert.Equal(t, "paused", s.Try("li", ""))
+		again, err := s.Stack.Operator.Restock(t.Context(), s.ID, "key", 2)
 		require.NoError(t, err)
 		assert.EqualValues(t, 7, again.Remaining)
 	})
@@ -76,15 +78,15 @@ func TestAReturnThatIsRelayedAgainAndAgainComesBackOnce(t *testing.T) {
 	network.SetRule(func(call faults.Call) faults.Fault {
 		return faults.Fault{DropRequest: call.Path == string(orderapi.Clear) && attempts.Add(1) > 0}
 	})
-	_, err := stack.Buyer("li").Cancel(t.Context(), s.order("li", "first"))
+	_, err := stack.Buyer("li").Cancel(t.Context(), s.Order("li", "first"))
 	require.NoError(t, err)
-	s.awaitRemaining(1)
-	s.order("li", "second")
+	s.AwaitRemaining(1)
+	s.Order("li", "second")
 	sinceResale := attempts.Load()
 	require.Eventually(t, func() bool { return attempts.Load() > sinceResale+4 }, books.Patience, books.Poll)
-	assert.Equal(t, "sold_out", s.buy("wu", "key"))
-	assert.Equal(t, "limit_reached", s.buy("li", "third"))
-	s.Agree(s.id, 1)
+	assert.Equal(t, "sold_out", s.Try("wu", "key"))
+	assert.Equal(t, "limit_reached", s.Try("li", "third"))
+	s.Agree(s.ID, 1)
 }
 
 func TestTwoAPIInstancesShareOutcomesAndReturns(t *testing.T) {
@@ -94,18 +96,20 @@ func TestTwoAPIInstancesShareOutcomesAndReturns(t *testing.T) {
 		return shopapi.Client{URL: stack.Processes(rig.API)[instance].URLs[rig.API], Token: stack.Token(name)}
 	}
 	network.SetRule(cutOff(rig.Orchestrator))
-	queued, err := at(0, "li").Buy(t.Context(), s.id, "", shopapi.NewPurchase{}, 0)
+	queued, err := at(0, "li").Buy(t.Context(), s.ID, "", shopapi.NewPurchase{}, 0)
 	require.NoError(t, err)
 	waited := make(chan string, 1)
-	go func() { waited <- answer(at(1, "li").Purchase(t.Context(), s.id, queued.ID, wait)) }()
-	assert.Equal(t, "queued", answer(at(1, "li").Purchase(t.Context(), s.id, queued.ID, 1)), "a wait that runs out")
+	go func() { waited <- fixture.Outcome(at(1, "li").Purchase(t.Context(), s.ID, queued.ID, wait)) }()
+	assert.Equal(t, "queued", fixture.Outcome(at(1, "li").Purchase(t.Context(), s.ID, queued.ID, 1)), "a wait that runs out")
 	network.SetRule(nil)
 	assert.Equal(t, "ordered", <-waited)
 
-	buyElsewhere := func() string { return answer(at(1, "wu").Buy(t.Context(), s.id, "", shopapi.NewPurchase{}, wait)) }
+	buyElsewhere := func() string {
+		return fixture.Outcome(at(1, "wu").Buy(t.Context(), s.ID, "", shopapi.NewPurchase{}, wait))
+	}
 	require.Equal(t, "sold_out", buyElsewhere())
 	_, err = at(0, "li").Cancel(t.Context(), queued.ID)
 	require.NoError(t, err)
 	require.Eventually(t, func() bool { return buyElsewhere() == "ordered" }, books.Patience, 4*books.Poll)
-	s.Agree(s.id, 1)
+	s.Agree(s.ID, 1)
 }

@@ -17,6 +17,7 @@ import (
 	"seckill/internal/batch"
 	"seckill/internal/jsonx"
 	"seckill/lab/faults"
+	"seckill/lab/fixture"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
@@ -58,21 +59,21 @@ func TestMetricsAndLogsFollowASaleAsDocumented(t *testing.T) {
 	awaitMetrics(t, api.MetricsURL, map[string][2]float64{`compensations_total{cause="interrupted",mode="tcc"}`: {0, 0}, "gate_rebuilds_total": {0, 0}})
 
 	private := shopapi.NewPurchase{AddressID: "private-address", Metadata: map[string]string{"note": "private-note"}}
-	ordered, err := stack.Buyer("li").Buy(t.Context(), s.id, "key", private, wait)
+	ordered, err := stack.Buyer("li").Buy(t.Context(), s.ID, "key", private, wait)
 	require.NoError(t, err)
 	network.SetRule(func(call faults.Call) faults.Fault {
 		return faults.Fault{DropRequest: call.Role == rig.Orchestrator || call.Path == string(orderapi.Due)}
 	})
-	failed, err := s.send("wu", "key", 0)
+	failed, err := s.Ask("wu", "key", 0)
 	require.NoError(t, err)
 	s.Stock.Change("UPDATE sales SET total = 1, available = 0")
-	assert.Equal(t, []string{"queued", "limit_reached", "sold_out"}, []string{answer(s.send("wu", "key", 0)), s.buy("li", ""), s.buy("xu", "")})
+	assert.Equal(t, []string{"queued", "limit_reached", "sold_out"}, []string{fixture.Outcome(s.Ask("wu", "key", 0)), s.Try("li", ""), s.Try("xu", "")})
 	_, err = stack.Buyer("li").Buy(t.Context(), "no-such-sale", "", private, 0)
 	require.Error(t, err)
 	awaitMetrics(t, api.MetricsURL, map[string][2]float64{"queue_depth": {1, 1}, "queue_age_seconds": {1, many}, "relay_lag_seconds": {1, many}})
 
 	network.SetRule(nil)
-	require.Equal(t, "failed: sold_out", s.buy("wu", "key"))
+	require.Equal(t, "failed: sold_out", s.Try("wu", "key"))
 	awaitMetrics(t, api.MetricsURL, map[string][2]float64{
 		`admissions_total{result="queued"}`: {2, 2}, `admissions_total{result="replayed"}`: {2, 2}, `admissions_total{result="not_found"}`: {1, 1},
 		`admissions_total{result="limit_reached"}`: {1, 1}, `admissions_total{result="sold_out"}`: {1, 1},
@@ -95,7 +96,7 @@ func TestMetricsAndLogsFollowASaleAsDocumented(t *testing.T) {
 	assert.NotContains(t, log, "private-")
 
 	_, page := fetch(t, api.MetricsURL)
-	for _, chosen := range []string{s.id, "no-such-sale", `"li"`, gids[ordered.ID]} {
+	for _, chosen := range []string{s.ID, "no-such-sale", `"li"`, gids[ordered.ID]} {
 		assert.NotContains(t, page, chosen, "a label without bound")
 	}
 	names := func(pattern, text string) (found []string) {

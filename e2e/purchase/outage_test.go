@@ -8,9 +8,11 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"seckill/e2e/books"
+	"seckill/e2e/saletest"
 	"seckill/internal/batch"
 	"seckill/internal/page"
 	"seckill/lab/faults"
+	"seckill/lab/fixture"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
 	"seckill/stack/stacktest"
@@ -18,14 +20,14 @@ import (
 
 func TestTheLimitHoldsWhileTheOrderDatabaseIsStalled(t *testing.T) {
 	stack, _ := proxied(t, rig.Options{})
-	for _, mode := range modes {
+	for _, mode := range saletest.Modes {
 		s := open(t, stack, mode, 10)
 		stall, err := s.Orders.Conn(t.Context())
 		require.NoError(t, err)
 		_, err = stall.ExecContext(t.Context(), "LOCK TABLES buyer_units WRITE")
 		require.NoError(t, err)
-		assert.Equal(t, map[string]int{"queued": 1, "limit_reached": 4}, crowd(5, func(int) string { return answer(s.send("li", "", 0)) }))
-		listed, err := stack.Buyer("li").Purchases(t.Context(), s.id, page.Request{})
+		assert.Equal(t, map[string]int{"queued": 1, "limit_reached": 4}, fixture.Crowd(5, func(int) string { return fixture.Outcome(s.Ask("li", "", 0)) }))
+		listed, err := stack.Buyer("li").Purchases(t.Context(), s.ID, page.Request{})
 		require.NoError(t, err)
 		require.Len(t, listed.Items, 1)
 		assert.Equal(t, shopapi.Queued, listed.Items[0].Status)
@@ -33,17 +35,17 @@ func TestTheLimitHoldsWhileTheOrderDatabaseIsStalled(t *testing.T) {
 		_, err = stall.ExecContext(t.Context(), "UNLOCK TABLES")
 		require.NoError(t, err)
 		require.NoError(t, stall.Close())
-		assert.Equal(t, []string{listed.Items[0].ID}, s.Agree(s.id, 1))
+		assert.Equal(t, []string{listed.Items[0].ID}, s.Agree(s.ID, 1))
 	}
 }
 
 func TestAnAPIKilledBeforeTheSubmitMakesTheOrderAfterItsRestart(t *testing.T) {
 	stack, network := proxied(t, rig.Options{})
 	network.SetRule(cutOff(rig.Orchestrator))
-	queued := map[*sale]string{}
-	for _, mode := range modes {
+	queued := map[saletest.Sale]string{}
+	for _, mode := range saletest.Modes {
 		s := open(t, stack, mode, 10)
-		purchase, err := s.send("li", "", 0)
+		purchase, err := s.Ask("li", "", 0)
 		require.NoError(t, err)
 		queued[s] = purchase.ID
 	}
@@ -52,8 +54,8 @@ func TestAnAPIKilledBeforeTheSubmitMakesTheOrderAfterItsRestart(t *testing.T) {
 	network.SetRule(nil)
 	require.NoError(t, stack.Process(rig.API).Start(t.Context()))
 	for s, id := range queued {
-		assert.Equal(t, []string{id}, s.Agree(s.id, 1))
-		assert.Equal(t, "ordered", answer(stack.Buyer("li").Purchase(t.Context(), s.id, id, wait)))
+		assert.Equal(t, []string{id}, s.Agree(s.ID, 1))
+		assert.Equal(t, "ordered", fixture.Outcome(stack.Buyer("li").Purchase(t.Context(), s.ID, id, wait)))
 	}
 }
 
@@ -62,17 +64,17 @@ func TestTransactionsThatTimeOutOnOneRowsLockAllSucceed(t *testing.T) {
 	require.NoError(t, err)
 	dsn.Params = map[string]string{"innodb_lock_wait_timeout": "1"}
 	stack, _ := proxied(t, rig.Options{Settings: map[string]string{"SECKILL_STOCK_DSN": dsn.FormatDSN(), "SECKILL_BATCH": "1", "SECKILL_LANES": "64"}})
-	for _, mode := range modes {
+	for _, mode := range saletest.Modes {
 		s := open(t, stack, mode, 64)
 		locker, err := s.Stock.Begin()
 		require.NoError(t, err)
-		_, err = locker.Exec("UPDATE sales SET name = 'locked' WHERE id = ?", s.id)
+		_, err = locker.Exec("UPDATE sales SET name = 'locked' WHERE id = ?", s.ID)
 		require.NoError(t, err)
-		assert.Equal(t, map[string]int{"queued": 64}, crowd(64, func(n int) string { return answer(s.send(buyer(n), "key", 2)) }))
+		assert.Equal(t, map[string]int{"queued": 64}, fixture.Crowd(64, func(n int) string { return fixture.Outcome(s.Ask(buyer(n), "key", 2)) }))
 		require.NoError(t, locker.Rollback())
-		assert.Equal(t, map[string]int{"ordered": 64}, crowd(64, func(n int) string { return s.buy(buyer(n), "key") }))
-		s.Agree(s.id, 64)
-		assert.Len(t, s.Orders.Column("SELECT DISTINCT gid FROM orders WHERE sale_id = ?", s.id), 64)
+		assert.Equal(t, map[string]int{"ordered": 64}, fixture.Crowd(64, func(n int) string { return s.Try(buyer(n), "key") }))
+		s.Agree(s.ID, 64)
+		assert.Len(t, s.Orders.Column("SELECT DISTINCT gid FROM orders WHERE sale_id = ?", s.ID), 64)
 	}
 }
 
@@ -81,9 +83,9 @@ func TestABacklogMovesAgainThoughDTMsNextRetryIsFarAhead(t *testing.T) {
 	network.SetRule(func(call faults.Call) faults.Fault {
 		return faults.Fault{DropRequest: call.Op == "action" || call.Op == "confirm"}
 	})
-	sales := []*sale{open(t, stack, batch.Saga, 1), open(t, stack, batch.TCC, 1)}
+	sales := []saletest.Sale{open(t, stack, batch.Saga, 1), open(t, stack, batch.TCC, 1)}
 	for _, s := range sales {
-		require.Equal(t, "queued", answer(s.send("li", "key", 0)))
+		require.Equal(t, "queued", fixture.Outcome(s.Ask("li", "key", 0)))
 	}
 	dtm := books.Connect(t, stack.DTMDSN)
 	require.Eventually(t, func() bool { return len(dtm.Column("SELECT gid FROM trans_global WHERE status = 'submitted'")) == 2 }, books.Patience, books.Poll)
@@ -93,6 +95,6 @@ func TestABacklogMovesAgainThoughDTMsNextRetryIsFarAhead(t *testing.T) {
 	network.SetRule(nil)
 	require.NoError(t, stack.Process(rig.Orchestrator).Start(t.Context()))
 	for _, s := range sales {
-		s.Agree(s.id, 1)
+		s.Agree(s.ID, 1)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"seckill/internal/batch"
 	"seckill/internal/rpc"
 	"seckill/internal/secret"
+	"seckill/lab/fixture"
 	seckillapi "seckill/seckill-api"
 	"seckill/stack/rig"
 	"seckill/stack/stacktest"
@@ -35,12 +36,12 @@ func TestAnAPIThatStopsSettlesItsQueueAndLeavesNoGoroutine(t *testing.T) {
 	stack.Operator.URL = server.URL
 
 	s := open(t, stack, batch.Saga, 200)
-	require.Equal(t, map[string]int{"queued": 200}, crowd(200, func(n int) string { return answer(s.send(buyer(n), "", 0)) }))
+	require.Equal(t, map[string]int{"queued": 200}, fixture.Crowd(200, func(n int) string { return fixture.Outcome(s.Ask(buyer(n), "", 0)) }))
 	server.Close()
 	stop()
 	require.NoError(t, <-stopped)
 	require.NoError(t, api.Close())
-	s.Agree(s.id, 200)
+	s.Agree(s.ID, 200)
 
 	require.NoError(t, s.Stock.Close())
 	require.NoError(t, s.Orders.Close())

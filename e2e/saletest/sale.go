@@ -11,16 +11,18 @@ import (
 
 	"seckill/e2e/books"
 	"seckill/internal/batch"
+	"seckill/lab/fixture"
 	"seckill/seckill-api/redisconn"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
 	"seckill/stack/statefile"
 )
 
-// Price is that of one unit, and Limit the units that one buyer may have.
 const (
-	Price = 100
-	Limit = 2
+	// Price is that of one unit, and Limit the units that one buyer may have unless a test sets another.
+	Price, Limit = fixture.Price, 2
+	// Wait is the seconds that a request waits for its purchase to end.
+	Wait = 30
 )
 
 // Modes is both kinds of transaction.
@@ -28,26 +30,48 @@ var Modes = []batch.Mode{batch.Saga, batch.TCC}
 
 // Sale is one sale, with direct ways into its databases.
 type Sale struct {
+	fixture.Sale
 	books.Books
-	T     *testing.T
-	ID    string
-	Stack *rig.Rig
+	T *testing.T
 }
 
 // New creates a sale under a fresh id.
-func New(t *testing.T, stack *rig.Rig, mode batch.Mode, stock int64) Sale {
+func New(t *testing.T, stack *rig.Rig, mode batch.Mode, stock int64, terms ...fixture.Term) Sale {
 	t.Helper()
-	s := Sale{Books: books.Open(t, stack.StockDSN, stack.OrderDSN), T: t, ID: string(mode) + "-" + statefile.NewSecret()[:8], Stack: stack}
-	terms := shopapi.NewSale{Name: t.Name(), Stock: &stock, Price: new(int64(Price)), PerBuyerLimit: new(Limit), Mode: mode}
-	_, err := stack.Operator.CreateSale(t.Context(), s.ID, terms)
+	id := string(mode) + "-" + statefile.NewSecret()[:8]
+	sale, err := fixture.Open(t.Context(), stack, id, mode, stock, append([]fixture.Term{fixture.Limit(Limit)}, terms...)...)
 	require.NoError(t, err)
-	return s
+	return Sale{Sale: sale, Books: books.Open(t, stack.StockDSN, stack.OrderDSN), T: t}
 }
 
-// Send sends a buyer's one purchase of the sale, or replays it, and does not wait for its end.
-func (s Sale) Send(buyer string) (shopapi.Purchase, error) {
-	return s.Stack.Buyer(s.ID+buyer).Buy(s.T.Context(), s.ID, "key", shopapi.NewPurchase{}, 0)
+// Ask requests one unit for the buyer of exactly that name, and waits up to that many seconds for the end.
+func (s Sale) Ask(buyer, key string, seconds int) (shopapi.Purchase, error) {
+	return s.Request(s.T.Context(), buyer, key, seconds)
 }
+
+// Try follows a purchase to its end, and returns that in the words of fixture.Outcome.
+func (s Sale) Try(buyer, key string) string { return fixture.Outcome(s.Ask(buyer, key, Wait)) }
+
+// Order is Try, which must end in an order. It returns the order's id.
+func (s Sale) Order(buyer, key string) string {
+	s.T.Helper()
+	purchase, err := s.Ask(buyer, key, Wait)
+	require.Equal(s.T, "ordered", fixture.Outcome(purchase, err))
+	return purchase.ID
+}
+
+// AwaitRemaining waits until the API shows that many units for sale.
+func (s Sale) AwaitRemaining(units int64) {
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) {
+		shown, err := s.Stack.Operator.Sale(s.T.Context(), s.ID)
+		require.NoError(c, err)
+		require.Equal(c, units, shown.Remaining)
+	})
+}
+
+// Send sends or replays the one purchase of a buyer whom no other sale has, and does not wait for its end.
+func (s Sale) Send(buyer string) (shopapi.Purchase, error) { return s.Ask(s.ID+buyer, "key", 0) }
 
 // Queue is Send, which must be admitted. It returns the purchase's id.
 func (s Sale) Queue(buyer string) string {
@@ -61,7 +85,7 @@ func (s Sale) Queue(buyer string) string {
 func (s Sale) Buy(buyer string) (id string) {
 	s.T.Helper()
 	s.Eventually(func(c *assert.CollectT) {
-		purchase, err := s.Stack.Buyer(s.ID+buyer).Buy(s.T.Context(), s.ID, "key", shopapi.NewPurchase{}, 5)
+		purchase, err := s.Ask(s.ID+buyer, "key", 5)
 		require.NoError(c, err)
 		require.Equal(c, shopapi.Ordered, purchase.Status)
 		id = purchase.ID

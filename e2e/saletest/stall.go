@@ -46,9 +46,7 @@ func Stall(t *testing.T, proxy *faults.Proxy, matches func(faults.Call) bool) fu
 }
 
 // Heal lets every call pass again.
-func Heal(proxy *faults.Proxy) {
-	proxy.SetRule(func(faults.Call) faults.Fault { return faults.Fault{} })
-}
+func Heal(proxy *faults.Proxy) { proxy.SetRule(nil) }
 
 // OrderBranch matches every step of the order service's branch.
 func OrderBranch(call faults.Call) bool { return call.Branch() && call.Role == rig.Order }

@@ -53,7 +53,7 @@ type run struct {
 	wipes              wipes
 }
 
-// Run returns an error only if it could not carry out the run. A broken promise is in the report.
+// Run returns an error only if it could not carry out the run. A broken checker.Promise is in the report.
 // After either, it keeps the stack's logs and data.
 func Run(ctx context.Context, options Options) (*Report, error) {
 	if err := options.check(); err != nil {

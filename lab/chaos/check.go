@@ -1,29 +1,36 @@
 package chaos
 
-// checker compares the record with the books. It looks at each answer and each row a fixed number of times.
-type checker struct {
-	books
-	wipes  wipes
-	report *Report
+import (
+	"seckill/lab/checker"
+	"seckill/lab/fixture"
+)
+
+// comparison compares the record with the books. It looks at each answer and each row a fixed number of times.
+type comparison struct {
+	checker.Books
+	// restocks is the units of each restock that the stock database has applied, by key.
+	restocks map[string]int64
+	wipes    wipes
+	report   *Report
 	// admitted is the purchases whose id is known.
 	admitted map[string]*purchase
 	// unheard counts the purchases that may have been admitted without their client learning the id.
-	unheard map[claim]int
+	unheard map[checker.Claim]int
 	// reported is the references of the payments that were sent.
 	reported map[string]bool
 }
 
-// holdStates says where an order's hold stands once work has drained.
-var holdStates = map[string]string{"unpaid": "held", "paid": "sold", "cancelled": "released", "expired": "released", "refunded": "released"}
-
-func check(told *record, wiped wipes, stored books, report *Report) {
-	c := checker{
-		books: stored, wipes: wiped, report: report,
-		admitted: make(map[string]*purchase, len(told.purchases)), unheard: map[claim]int{}, reported: map[string]bool{},
+func check(told *record, wiped wipes, stored checker.Books, restocks map[string]int64, report *Report) {
+	c := comparison{
+		Books: stored, restocks: restocks, wipes: wiped, report: report,
+		admitted: make(map[string]*purchase, len(told.purchases)), unheard: map[checker.Claim]int{}, reported: map[string]bool{},
 	}
 	for _, p := range told.purchases {
 		c.checkPurchase(p)
 		c.checkWrites(p)
+	}
+	for _, breach := range append(stored.Pairs(), stored.Money()...) {
+		c.blame(breach.Promise, breach.Kind, breach.Purchase)
 	}
 	c.checkHolds()
 	c.checkOrders()
@@ -32,62 +39,47 @@ func check(told *record, wiped wipes, stored books, report *Report) {
 }
 
 // blame reports a violation, with all that is known about the purchase.
-func (c checker) blame(broken promise, kind, id string) {
+func (c comparison) blame(broken checker.Promise, kind, id string) {
 	if p := c.admitted[id]; p != nil {
 		c.accuse(broken, kind, p)
 		return
 	}
-	c.report.violate(broken, kind, "purchase %s, which no client has heard of\n  %s\n  %s", id, c.holds[id], c.orders[id])
+	c.report.violate(broken, kind, "purchase %s, which no client has heard of\n  %s\n  %s", id, c.Holds[id], c.Orders[id])
 }
 
-func (c checker) accuse(broken promise, kind string, p *purchase) {
-	c.report.violate(broken, kind, "%s\n  %s\n  %s\n  in the queue at %d wipes", p, c.holds[p.id], c.orders[p.id], len(c.wipes[p.id]))
+func (c comparison) accuse(broken checker.Promise, kind string, p *purchase) {
+	c.report.violate(broken, kind, "%s\n  %s\n  %s\n  in the queue at %d wipes", p, c.Holds[p.id], c.Orders[p.id], len(c.wipes[p.id]))
 }
 
-func (c checker) checkHolds() {
-	for id, hold := range c.holds {
-		if c.orders[id] == nil && hold.state != "failed" {
-			c.blame(bothOrNeither, "a hold has no order", id)
-		}
+func (c comparison) checkHolds() {
+	for id, hold := range c.Holds {
 		if c.admitted[id] != nil {
 			continue
 		}
-		if c.unheard[hold.claim]--; c.unheard[hold.claim] < 0 {
-			c.blame(retriesAreSafe, "a purchase exists that nobody made, or exists twice", id)
+		if c.unheard[hold.Claim]--; c.unheard[hold.Claim] < 0 {
+			c.blame(checker.RetriesAreSafe, "a purchase exists that nobody made, or exists twice", id)
 		}
 	}
 }
 
-func (c checker) checkOrders() {
-	for id, order := range c.orders {
-		c.report.Orders[order.status]++
-		switch hold := c.holds[id]; {
-		case hold == nil || hold.state == "failed":
-			c.blame(bothOrNeither, "an order has no hold", id)
-		case hold.claim != order.claim || order.price != price:
-			c.blame(bothOrNeither, "an order differs from its hold or its sale", id)
-		case hold.state != holdStates[order.status]:
-			c.blame(bothOrNeither, "a hold has not followed its order", id)
-		}
-		if order.status == "expired" && order.endedEarly {
-			c.blame(moneyIsKept, "an order expired before its deadline", id)
+func (c comparison) checkOrders() {
+	for id, order := range c.Orders {
+		c.report.Orders[order.Status]++
+		if order.UnitPrice != fixture.Price {
+			c.blame(checker.BothOrNeither, "an order has not its sale's price", id)
 		}
 		if action := endedBy(order); action != "" && !c.admitted[id].asked(action) {
-			c.blame(retriesAreSafe, "an order was ended, and nobody asked for that", id)
-		}
-		wasPaid := order.status == "paid" || order.status == "refunded"
-		if payment := c.payments[order.reference]; wasPaid && (payment == nil || payment.order != id || payment.reason != "") {
-			c.blame(moneyIsKept, "a paid order has no payment", id)
+			c.blame(checker.RetriesAreSafe, "an order was ended, and nobody asked for that", id)
 		}
 	}
 }
 
 // checkTotals makes sure that each restock and each write-off counted once.
-func (c checker) checkTotals(restocks map[*sale][]*write) {
+func (c comparison) checkTotals(restocks map[*sale][]*write) {
 	writtenOff := map[string]int64{}
-	for _, order := range c.orders {
-		if order.writeOff {
-			writtenOff[order.sale] += int64(order.quantity)
+	for _, order := range c.Orders {
+		if order.WriteOff {
+			writtenOff[order.Sale] += int64(order.Quantity)
 		}
 	}
 	for _, s := range allSales {
@@ -101,11 +93,11 @@ func (c checker) checkTotals(restocks map[*sale][]*write) {
 			// A refusal does not use up the key, so a copy of a refused withdrawal may succeed later.
 			mayBeRefused := w.amount < 0 && w.outcome() == notEnoughStock
 			if !mayBeRefused && (units != w.amount || w.outcome() != done || !w.steady()) {
-				c.report.violate(retriesAreSafe, "a restock was not applied as it was sent", "%s: %s; stored: %d", s.id, w, units)
+				c.report.violate(checker.RetriesAreSafe, "a restock was not applied as it was sent", "%s: %s; stored: %d", s.id, w, units)
 			}
 		}
-		if stored := c.totals[s.id]; stored != total {
-			c.report.violate(neverUndersold, "a sale's total is not what was put in", "%s has %d, and should have %d", s.id, stored, total)
+		if stored := c.Sales[s.id].Total; stored != total {
+			c.report.violate(checker.NeverUndersold, "a sale's total is not what was put in", "%s has %d, and should have %d", s.id, stored, total)
 		}
 	}
 }

@@ -1,15 +1,20 @@
 package chaos
 
-import "slices"
+import (
+	"slices"
+
+	"seckill/lab/checker"
+	"seckill/lab/fixture"
+)
 
 // endedBy returns the call that it takes to bring an order to its status, if that is an end that needs one.
-func endedBy(order *orderRow) verb {
+func endedBy(order *checker.Order) verb {
 	switch {
-	case order.status == "cancelled":
+	case order.Status == "cancelled":
 		return cancel
-	case order.status == "refunded" && order.writeOff:
+	case order.Status == "refunded" && order.WriteOff:
 		return writeOff
-	case order.status == "refunded":
+	case order.Status == "refunded":
 		return refund
 	}
 	return ""
@@ -25,8 +30,8 @@ func (w *write) steady() bool {
 }
 
 // checkWrites makes sure that each payment, cancel and refund did what its answer said.
-func (c checker) checkWrites(p *purchase) {
-	order := c.orders[p.id]
+func (c comparison) checkWrites(p *purchase) {
+	order := c.Orders[p.id]
 	for _, w := range p.writes {
 		c.report.Writes[string(w.verb)]++
 		if w.verb == pay {
@@ -37,54 +42,54 @@ func (c checker) checkWrites(p *purchase) {
 		case w.outcome() == silence:
 			c.accuse(recovery, "a write never got an answer", p)
 		case !w.steady():
-			c.accuse(retriesAreSafe, "a repeated write got another answer", p)
+			c.accuse(checker.RetriesAreSafe, "a repeated write got another answer", p)
 		case w.verb == pay:
 			c.checkPayment(p, w, order)
 		case w.outcome() != endAnswer(w.verb, order):
-			c.accuse(retriesAreSafe, "an order did not end as its client was told", p)
+			c.accuse(checker.RetriesAreSafe, "an order did not end as its client was told", p)
 		}
 	}
 }
 
 // endAnswer is what a cancel or refund must have been told, given how the order ended.
-func endAnswer(action verb, order *orderRow) outcome {
+func endAnswer(action verb, order *checker.Order) outcome {
 	switch {
 	case endedBy(order) == action:
 		return done
-	case action == cancel && order.status == "unpaid", action != cancel && order.status == "paid":
+	case action == cancel && order.Status == "unpaid", action != cancel && order.Status == "paid":
 		return "" // nothing stood in its way
 	}
 	return conflict
 }
 
-func (c checker) checkPayment(p *purchase, w *write, order *orderRow) {
-	payment, applied := c.payments[w.key], order.reference == w.key
-	exact := w.amount == int64(p.quantity)*price
+func (c comparison) checkPayment(p *purchase, w *write, order *checker.Order) {
+	payment, applied := c.Payments[w.key], order.PaymentReference == w.key
+	exact := w.amount == int64(p.quantity)*fixture.Price
 	answer, status := refundDue, "refund_due"
 	if applied {
-		answer, status = done, map[string]string{"paid": "applied", "refunded": "refunded"}[order.status]
+		answer, status = done, map[string]string{"paid": "applied", "refunded": "refunded"}[order.Status]
 	}
 	var kind string
 	switch {
-	case payment == nil || payment.order != p.id || payment.amount != w.amount:
+	case payment == nil || payment.OrderID != p.id || payment.Amount != w.amount:
 		kind = "a payment is not on record"
-	case w.outcome() != answer || payment.status != status:
+	case w.outcome() != answer || payment.Status != status:
 		kind = "a payment is neither applied nor due back as its sender was told"
 	case applied && !exact:
 		kind = "a payment of the wrong amount was applied"
-	case !applied && exact && order.status == "unpaid":
+	case !applied && exact && order.Status == "unpaid":
 		kind = "a good payment was turned down"
 	default:
 		return
 	}
-	c.report.violate(moneyIsKept, kind, "%s\n  %s\n  %s is %s", p, order, w.key, payment)
+	c.report.violate(checker.MoneyIsKept, kind, "%s\n  %s\n  %s is %s", p, order, w.key, payment)
 }
 
-func (c checker) checkPayments() {
-	for reference, payment := range c.payments {
-		c.report.Payments[payment.status]++
+func (c comparison) checkPayments() {
+	for reference, payment := range c.Payments {
+		c.report.Payments[payment.Status]++
 		if !c.reported[reference] {
-			c.report.violate(moneyIsKept, "a payment exists that nobody made", "%s is %s", reference, payment)
+			c.report.violate(checker.MoneyIsKept, "a payment exists that nobody made", "%s is %s", reference, payment)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"seckill/internal/problem"
+	"seckill/lab/checker"
 )
 
 const (
@@ -30,7 +31,7 @@ type belief struct {
 	unsure bool
 }
 
-func (c checker) checkPurchase(p *purchase) {
+func (c comparison) checkPurchase(p *purchase) {
 	var told belief
 	for i := range p.answers {
 		c.hear(p, &told, &p.answers[i])
@@ -40,7 +41,7 @@ func (c checker) checkPurchase(p *purchase) {
 		return
 	}
 	if told.unsure {
-		c.unheard[claim{p.sale.id, p.buyer, p.quantity}]++
+		c.unheard[checker.Claim{Sale: p.sale.id, Buyer: p.buyer, Quantity: p.quantity}]++
 		c.report.Unanswered++
 	} else {
 		c.report.Refused++
@@ -48,7 +49,7 @@ func (c checker) checkPurchase(p *purchase) {
 }
 
 // hear checks an answer against those that the client had before it sent the request.
-func (c checker) hear(p *purchase, told *belief, a *answer) {
+func (c comparison) hear(p *purchase, told *belief, a *answer) {
 	after := func(earlier *answer) bool { return earlier != nil && a.sent.After(earlier.got) }
 	switch {
 	case a.outcome == silence:
@@ -56,22 +57,22 @@ func (c checker) hear(p *purchase, told *belief, a *answer) {
 		return
 	case a.verb == reuseKey:
 		if a.outcome != keyReused {
-			c.accuse(retriesAreSafe, "a key was accepted with another body", p)
+			c.accuse(checker.RetriesAreSafe, "a key was accepted with another body", p)
 		}
 		return
 	case a.id != "" && a.id != p.id:
-		c.accuse(retriesAreSafe, "one key gave two purchases", p)
+		c.accuse(checker.RetriesAreSafe, "one key gave two purchases", p)
 	case told.end != nil && (after(told.end) || a.outcome.final()) && (a.outcome != told.end.outcome || a.reason != told.end.reason):
-		c.accuse(endsOnce, "a final answer changed", p)
+		c.accuse(checker.EndsOnce, "a final answer changed", p)
 	case a.outcome.admitted():
 	case a.verb == buy && !a.outcome.refusal() || a.verb == poll && a.outcome != notFound:
-		c.accuse(endsOnce, "an answer makes no sense", p)
+		c.accuse(checker.EndsOnce, "an answer makes no sense", p)
 	case a.outcome == limitReached && p.newcomer:
-		c.accuse(neverUndersold, "a buyer with no other purchase was refused at the limit", p)
+		c.accuse(checker.NeverUndersold, "a buyer with no other purchase was refused at the limit", p)
 	case after(told.first) && !told.lost:
 		told.lost = true
 		if !c.wiped(p, told, a.got) {
-			c.accuse(endsOnce, "a 202 was taken back, and no wipe found it in the queue", p)
+			c.accuse(checker.EndsOnce, "a 202 was taken back, and no wipe found it in the queue", p)
 		}
 	}
 	if !a.outcome.admitted() {
@@ -89,37 +90,37 @@ func (c checker) hear(p *purchase, told *belief, a *answer) {
 }
 
 // wiped is the one exception: a wipe found the purchase in the queue, after its latest 202 was asked for and before by.
-func (c checker) wiped(p *purchase, told *belief, by time.Time) bool {
+func (c comparison) wiped(p *purchase, told *belief, by time.Time) bool {
 	return slices.ContainsFunc(c.wipes[p.id], func(wipe span) bool { return wipe.to.After(told.latest.sent) && wipe.from.Before(by) })
 }
 
 // checkEnd compares what a client was told with how its purchase ended in the databases.
-func (c checker) checkEnd(p *purchase, told belief) {
+func (c comparison) checkEnd(p *purchase, told belief) {
 	if other := c.admitted[p.id]; other != nil {
-		c.report.violate(retriesAreSafe, "two purchases have one id", "%s\n%s", other, p)
+		c.report.violate(checker.RetriesAreSafe, "two purchases have one id", "%s\n%s", other, p)
 	}
 	c.admitted[p.id] = p
 	c.report.Admitted++
-	hold, end := c.holds[p.id], answer{outcome: ordered}
+	hold, end := c.Holds[p.id], answer{outcome: ordered}
 	switch {
-	case hold != nil && hold.state == "failed":
-		end = answer{outcome: failed, reason: hold.reason}
-		c.report.Failed[hold.reason]++
-	case c.orders[p.id] == nil:
+	case hold != nil && hold.State == "failed":
+		end = answer{outcome: failed, reason: hold.Reason}
+		c.report.Failed[hold.Reason]++
+	case c.Orders[p.id] == nil:
 		end.outcome = notFound
 		c.report.Lost++
 	}
 	switch {
 	case told.end != nil && (told.end.outcome != end.outcome || told.end.reason != end.reason):
-		c.accuse(endsOnce, "a final answer is not what the databases hold", p)
+		c.accuse(checker.EndsOnce, "a final answer is not what the databases hold", p)
 	case end.outcome == notFound && !told.lost && !c.wiped(p, &told, time.Now()):
-		c.accuse(endsOnce, "a 202 was lost, and no wipe found it in the queue", p)
+		c.accuse(checker.EndsOnce, "a 202 was lost, and no wipe found it in the queue", p)
 	case end.outcome != notFound && told.lost && !told.unsure:
-		c.accuse(endsOnce, "a purchase that read as lost came back by itself", p)
-	case hold != nil && hold.claim != claim{p.sale.id, p.buyer, p.quantity}:
-		c.accuse(endsOnce, "a purchase is not what its buyer asked for", p)
+		c.accuse(checker.EndsOnce, "a purchase that read as lost came back by itself", p)
+	case hold != nil && hold.Claim != checker.Claim{Sale: p.sale.id, Buyer: p.buyer, Quantity: p.quantity}:
+		c.accuse(checker.EndsOnce, "a purchase is not what its buyer asked for", p)
 	case end.outcome == failed && !mayFail(p, outcome(end.reason)):
-		c.accuse(endsOnce, "a purchase failed without cause", p)
+		c.accuse(checker.EndsOnce, "a purchase failed without cause", p)
 	}
 }
 

@@ -6,26 +6,30 @@ import (
 	"testing"
 	"time"
 
+	"seckill/lab/checker"
+	"seckill/lab/fixture"
+
 	"github.com/stretchr/testify/assert"
 )
 
 // story is one purchase with its rows. Each thing that happens takes a second.
 type story struct {
 	*purchase
-	books
+	checker.Books
 	wipes wipes
 	now   time.Time
 }
 
 // newStory begins with a 202, and with the rows of an unpaid order.
 func newStory() *story {
-	s := &story{books: newBooks(), wipes: wipes{}, now: time.Now().Add(-time.Hour)}
+	s := &story{wipes: wipes{}, now: time.Now().Add(-time.Hour)}
 	s.purchase = &purchase{sale: scarceSales[0], buyer: "li", key: "k", quantity: 2}
+	s.Sales, s.Holds, s.Orders, s.Payments = map[string]*checker.Sale{}, map[string]*checker.Hold{}, map[string]*checker.Order{}, map[string]*checker.Payment{}
 	for _, sale := range allSales {
-		s.totals[sale.id] = firstStock
+		s.Sales[sale.id] = &checker.Sale{Total: firstStock}
 	}
-	units := claim{s.sale.id, s.buyer, s.quantity}
-	s.holds["id"], s.orders["id"] = &holdRow{claim: units, state: "held"}, &orderRow{claim: units, status: "unpaid", price: price}
+	units := checker.Claim{Sale: s.sale.id, Buyer: s.buyer, Quantity: s.quantity}
+	s.Holds["id"], s.Orders["id"] = &checker.Hold{Claim: units, State: "held"}, &checker.Order{Claim: units, Status: "unpaid", UnitPrice: fixture.Price}
 	return s.told(buy, queued)
 }
 
@@ -50,31 +54,31 @@ func (s *story) wipedWith(id string) *story {
 }
 
 func (s *story) withoutRows() *story {
-	clear(s.holds)
-	clear(s.orders)
+	clear(s.Holds)
+	clear(s.Orders)
 	return s
 }
 
 func (s *story) ended(status string) *story {
-	s.orders["id"].status, s.holds["id"].state = status, holdStates[status]
+	s.Orders["id"].Status, s.Holds["id"].State = status, checker.HoldStates[status]
 	return s
 }
 
 func (s *story) failedFor(reason outcome) *story {
-	clear(s.orders)
-	s.holds["id"].state, s.holds["id"].reason = "failed", string(reason)
+	clear(s.Orders)
+	s.Holds["id"].State, s.Holds["id"].Reason = "failed", string(reason)
 	return s
 }
 
 func (s *story) wrote(action verb, answers ...outcome) *story {
-	s.writes = append(s.writes, &write{verb: action, key: "ref", amount: 2 * price, answers: answers})
+	s.writes = append(s.writes, &write{verb: action, key: "ref", amount: 2 * fixture.Price, answers: answers})
 	return s
 }
 
 func (s *story) stored(status, reason string) *story {
-	s.payments["ref"] = &paymentRow{order: "id", amount: 2 * price, status: status, reason: reason}
+	s.Payments["ref"] = &checker.Payment{OrderID: "id", Amount: 2 * fixture.Price, Status: status, Reason: reason}
 	if reason == "" {
-		s.orders["id"].reference = "ref"
+		s.Orders["id"].PaymentReference = "ref"
 	}
 	return s
 }
@@ -86,7 +90,7 @@ func (s *story) with(change func(*story)) *story {
 
 func (s *story) violations() []string {
 	report := newReport(0)
-	check(&record{purchases: []*purchase{s.purchase}}, s.wipes, s.books, report)
+	check(&record{purchases: []*purchase{s.purchase}}, s.wipes, s.Books, nil, report)
 	return slices.Collect(maps.Keys(report.Violations))
 }
 
@@ -105,7 +109,7 @@ func TestTheCheckerAllowsWhatThePromisesAllow(t *testing.T) {
 }
 
 func TestTheCheckerReportsEachBreach(t *testing.T) {
-	twin := func(s *story) { s.holds["twin"], s.orders["twin"] = s.holds["id"], s.orders["id"] }
+	twin := func(s *story) { s.Holds["twin"], s.Orders["twin"] = s.Holds["id"], s.Orders["id"] }
 	for _, breach := range []struct {
 		want string
 		*story
@@ -122,19 +126,14 @@ func TestTheCheckerReportsEachBreach(t *testing.T) {
 		{"accepted with another body", newStory().told(reuseKey, ordered)},
 		{"one key gave two purchases", newStory().told(buy, queued).with(func(s *story) { s.answers[1].id = "twin" })},
 		{"exists twice", newStory().told(buy, silence).with(twin)},
-		{"an order has no hold", newStory().with(func(s *story) { clear(s.holds) })},
-		{"a hold has no order", newStory().wipedWith("id").with(func(s *story) { clear(s.orders) })},
-		{"differs from its hold", newStory().with(func(s *story) { s.orders["id"].quantity = 1 })},
-		{"has not followed its order", newStory().with(func(s *story) { s.orders["id"].status = "expired" })},
-		{"expired before its deadline", newStory().ended("expired").with(func(s *story) { s.orders["id"].endedEarly = true })},
+		{"a hold has no order", newStory().wipedWith("id").with(func(s *story) { clear(s.Orders) })},
 		{"nobody asked for that", newStory().ended("cancelled")},
 		{"did not end as its client was told", newStory().wrote(cancel, done)},
 		{"got another answer", newStory().wrote(cancel, done, conflict).ended("cancelled")},
 		{"not on record", newStory().wrote(pay, refundDue).ended("expired")},
 		{"neither applied nor due back", newStory().wrote(pay, done).stored("refund_due", "order_expired").ended("expired")},
 		{"a good payment was turned down", newStory().wrote(pay, refundDue).stored("refund_due", "wrong_amount")},
-		{"a paid order has no payment", newStory().ended("paid")},
-		{"not what was put in", newStory().with(func(s *story) { s.totals[s.sale.id]++ })},
+		{"not what was put in", newStory().with(func(s *story) { s.Sales[s.sale.id].Total++ })},
 	} {
 		if found := breach.violations(); assert.Len(t, found, 1, breach.want) {
 			assert.Contains(t, found[0], breach.want)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"seckill/lab/checker"
 )
 
 const (
@@ -25,14 +27,23 @@ func (r *run) judge(ctx context.Context) error {
 		r.drain(ctx)
 		r.reread(calls)
 	}
-	if err := r.checkBounds(ctx, allSales); err != nil {
-		return err
-	}
-	stored, err := readBooks(ctx, r.stock, r.orders)
+	stored, err := r.databases().Read(ctx, idsOf(allSales)...)
 	if err != nil {
 		return err
 	}
-	check(&r.crowd.record, r.wipes, stored, r.report)
+	var applied []struct {
+		IdempotencyKey string
+		Units          int64
+	}
+	if err := r.stock.WithContext(ctx).Table("restocks").Find(&applied).Error; err != nil {
+		return err
+	}
+	restocks := map[string]int64{}
+	for _, restock := range applied {
+		restocks[restock.IdempotencyKey] = restock.Units
+	}
+	r.checkBounds(stored)
+	check(&r.crowd.record, r.wipes, stored, restocks, r.report)
 	return nil
 }
 
@@ -70,7 +81,7 @@ func (r *run) buyOut(ctx context.Context) error {
 			return nil
 		})
 		if err != nil {
-			r.report.violate(neverUndersold, "units cannot be bought", "after %s: %v", patience, err)
+			r.report.violate(checker.NeverUndersold, "units cannot be bought", "after %s: %v", patience, err)
 		} else if s == busySales[0] && last != nil {
 			r.timeReturns(ctx, last)
 		}
@@ -114,7 +125,7 @@ func (r *run) timeReturns(ctx context.Context, p *purchase) {
 			return nil
 		})
 		if err != nil {
-			r.report.violate(neverUndersold, "a cancelled unit does not come back", "after %s: %v", patience, err)
+			r.report.violate(checker.NeverUndersold, "a cancelled unit does not come back", "after %s: %v", patience, err)
 		}
 		if err != nil || buyer.follow(ctx, p, queued) != ordered {
 			return

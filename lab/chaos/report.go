@@ -9,22 +9,14 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"seckill/lab/checker"
 )
 
 const examplesPerKind = 3
 
-type promise string
-
-const (
-	neverOversold  promise = "Promise 1, never oversold"
-	neverOverLimit promise = "Promise 2, never over the limit"
-	bothOrNeither  promise = "Promise 3, both or neither"
-	endsOnce       promise = "Promise 4, a purchase ends once"
-	neverUndersold promise = "Promise 5, never undersold"
-	retriesAreSafe promise = "Promise 6, retries are safe"
-	moneyIsKept    promise = "Promise 7, money is never dropped"
-	recovery       promise = "Recovery without a person"
-)
+// recovery is broken when the system, with everything up again, does not get back to work by itself.
+const recovery checker.Promise = "Recovery without a person"
 
 // Counts counts things by name.
 type Counts map[string]int
@@ -82,7 +74,7 @@ func newReport(seed uint64) *Report {
 	}
 }
 
-func (r *Report) violate(broken promise, kind, format string, args ...any) {
+func (r *Report) violate(broken checker.Promise, kind, format string, args ...any) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	title := string(broken) + ": " + kind

@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"seckill/internal/batch"
+	"seckill/lab/fixture"
 	"seckill/seckill-api/gatefault"
 	"seckill/seckill-api/shopapi"
 )
 
 const (
-	price = 1500
 	// An order with the short window expires during the run, and one with the long window never does.
 	shortWindow, longWindow = 3, 7 * 24 * 60 * 60
 	firstStock              = 60
@@ -56,12 +56,17 @@ func onShard(shard int, name string) string {
 
 func (c *crowd) openSales(ctx context.Context) error {
 	for _, s := range allSales {
-		_, err := c.stack.Operator.CreateSale(ctx, s.id, shopapi.NewSale{
-			Name: s.id, Stock: new(int64(firstStock)), Price: new(int64(price)), PerBuyerLimit: &s.limit, PayWithinSeconds: &s.window, Mode: s.mode,
-		})
-		if err != nil {
-			return fmt.Errorf("create sale %s: %w", s.id, err)
+		window := func(terms *shopapi.NewSale) { terms.PayWithinSeconds = &s.window }
+		if _, err := fixture.Open(ctx, c.stack, s.id, s.mode, firstStock, fixture.Limit(s.limit), window); err != nil {
+			return err
 		}
 	}
 	return nil
+}
+
+func idsOf(sales []*sale) (ids []string) {
+	for _, s := range sales {
+		ids = append(ids, s.id)
+	}
+	return ids
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"seckill/internal/loop"
+	"seckill/lab/fixture"
 )
 
 // Regulars come back again and again, and so run into their limits. One retires each second.
@@ -50,7 +51,7 @@ func (c *client) doubleClick(ctx context.Context, p *purchase) {
 
 // live takes an order down one of the ways that it can go.
 func (c *client) live(ctx context.Context, p *purchase) {
-	amount := int64(p.quantity) * price
+	amount := int64(p.quantity) * fixture.Price
 	do := func(action verb, amount int64) outcome { return c.change(ctx, p, c.plan(p, action, amount)) }
 	race := func(first, second *write) outcome {
 		twin := c.twin()

@@ -2,7 +2,6 @@ package chaos
 
 import (
 	"context"
-	_ "embed"
 	"errors"
 	"fmt"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"gorm.io/gorm"
 
 	"seckill/internal/loop"
+	"seckill/lab/checker"
 )
 
 const (
@@ -17,33 +17,23 @@ const (
 	lookEvery  = 50 * time.Millisecond
 )
 
-var (
-	//go:embed sql/unbalanced.sql
-	unbalancedSQL string
-	//go:embed sql/over_limit.sql
-	overLimitSQL string
-)
-
 // watch checks the first two promises while the faults go on, because an expiry would soon hide a breach.
 func (r *run) watch(ctx context.Context) {
 	for loop.Sleep(ctx, watchEvery) == nil {
-		_ = r.checkBounds(ctx, scarceSales) // the databases are down now and then
+		if live, err := r.databases().ReadLive(ctx, idsOf(scarceSales)...); err == nil { // the databases are down now and then
+			r.checkBounds(live)
+		}
 	}
 }
 
-func (r *run) checkBounds(ctx context.Context, sales []*sale) (err error) {
-	for _, s := range sales {
-		check := func(db *gorm.DB, query string, broken promise, kind string) {
-			var breaches []string
-			err = errors.Join(err, db.WithContext(ctx).Raw(query, map[string]any{"sale": s.id, "limit": s.limit}).Scan(&breaches).Error)
-			for _, breach := range breaches {
-				r.report.violate(broken, kind, "%s at %s: %s", s.id, time.Now().Format(clock), breach)
-			}
-		}
-		check(r.stock, unbalancedSQL, neverOversold, "the stock is below zero or does not add up")
-		check(r.orders, overLimitSQL, neverOverLimit, "a buyer's live orders pass the limit")
+func (r *run) databases() checker.Databases {
+	return checker.Databases{Stock: r.stock, Orders: r.orders}
+}
+
+func (r *run) checkBounds(stored checker.Books) {
+	for _, breach := range stored.Bounds() {
+		r.report.violate(breach.Promise, breach.Kind, "at %s, %s", time.Now().Format(clock), breach.Detail)
 	}
-	return err
 }
 
 // eventually returns nil as soon as check does, and otherwise its last complaint.

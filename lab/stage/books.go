@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -8,25 +9,26 @@ import (
 	"gorm.io/gorm"
 
 	"seckill/barrier-sql/barrierapi"
+	"seckill/lab/checker"
 	"seckill/lab/screen"
 )
 
 // More rows than this are shown as a count.
 const rowsShown = 8
 
-// Books is the act's sale as both databases have it, read by the lab's own SQL.
+// Books is the act's sale as both databases have it.
 type Books struct {
 	Total, Available int64
 	Holds, Orders    Rows
+
+	stored checker.Books
 }
 
 // Row is a hold or an order.
 type Row struct {
-	Buyer    string
-	Quantity int64
-	State    string
-	Remark   string
-	GID      string `gorm:"column:gid"`
+	Buyer, State, Remark, GID string
+	Quantity                  int
+	units                     int64
 }
 
 // Rows is the holds or the orders of a sale, by buyer.
@@ -35,23 +37,18 @@ type Rows []Row
 // Units sums the rows that keep their units from other buyers.
 func (rows Rows) Units() (units int64) {
 	for _, row := range rows {
-		if slices.Contains([]string{"frozen", "held", "sold", "pending", "unpaid", "paid"}, row.State) {
-			units += row.Quantity
-		}
+		units += row.units
 	}
 	return units
 }
 
 // String lists each row's buyer and state.
 func (rows Rows) String() string {
-	if len(rows) == 0 {
-		return "none"
-	}
 	parts := make([]string, len(rows))
 	for i, row := range rows {
 		parts[i] = row.Buyer + " " + row.State
 	}
-	return strings.Join(parts, ", ")
+	return cmp.Or(strings.Join(parts, ", "), "none")
 }
 
 // Taken is the number of units that the stock database no longer offers.
@@ -59,12 +56,21 @@ func (b Books) Taken() int64 { return b.Total - b.Available }
 
 // Books reads both databases.
 func (s *Stage) Books() (books Books) {
-	sale := s.Sale()
-	var row struct{ Total, Available int64 }
-	s.Check(s.StockDB.Raw("SELECT total, available FROM sales WHERE id = ?", sale).Scan(&row).Error)
-	s.Check(s.StockDB.Raw("SELECT buyer, quantity, state, reason AS remark, gid FROM holds WHERE sale_id = ? ORDER BY buyer, at", sale).Scan(&books.Holds).Error)
-	s.Check(s.OrderDB.Raw("SELECT buyer, quantity, status AS state, IF(owed, 'owed', '') AS remark, gid FROM orders WHERE sale_id = ? ORDER BY buyer, seq", sale).Scan(&books.Orders).Error)
-	books.Total, books.Available = row.Total, row.Available
+	stored, err := checker.Databases{Stock: s.StockDB, Orders: s.OrderDB}.Read(s.ctx, s.Sale())
+	s.Check(err)
+	for _, sale := range stored.Sales {
+		books = Books{Total: sale.Total, Available: sale.Available, stored: stored}
+	}
+	for _, h := range stored.Holds {
+		books.Holds = append(books.Holds, Row{h.Buyer, h.State, h.Reason, h.GID, h.Quantity, h.Units()})
+	}
+	for _, o := range stored.Orders {
+		remark := map[bool]string{true: "the stock service has yet to hear of it"}[o.Owed]
+		books.Orders = append(books.Orders, Row{o.Buyer, o.Status, remark, o.GID, o.Quantity, o.Units()})
+	}
+	for _, rows := range []Rows{books.Holds, books.Orders} {
+		slices.SortFunc(rows, func(a, b Row) int { return cmp.Or(cmp.Compare(a.Buyer, b.Buyer), cmp.Compare(b.State, a.State)) })
+	}
 	return books
 }
 

@@ -37,5 +37,9 @@ func (s *Stage) ExpectUnits(books Books, taken, ordered int64) {
 			return text + ", so the databases agree"
 		}
 	}
-	s.Expect("units", describe(books.Taken(), books.Orders.Units()), describe(taken, ordered))
+	found := describe(books.Taken(), books.Orders.Units())
+	if breaches := append(books.stored.Bounds(), books.stored.Pairs()...); taken == ordered && len(breaches) > 0 {
+		found += ", but " + breaches[0].Kind
+	}
+	s.Expect("units", found, describe(taken, ordered))
 }

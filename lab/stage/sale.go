@@ -3,16 +3,14 @@ package stage
 import (
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
 	"seckill/internal/problem"
+	"seckill/lab/fixture"
 	"seckill/lab/screen"
 	"seckill/seckill-api/shopapi"
 )
-
-const price = 1000
 
 // Act starts a part of the story, with the real stock service and a network without faults.
 func (s *Stage) Act(title string) {
@@ -32,7 +30,7 @@ func (s *Stage) Sell(units int64) { s.SellUpTo(units, 1) }
 func (s *Stage) SellUpTo(units int64, limit int) {
 	s.sales++
 	sale := fmt.Sprint(s.Mode, "-", s.sales)
-	_, err := s.Rig.Operator.CreateSale(s.ctx, sale, shopapi.NewSale{Name: "Kettle", Stock: &units, Price: new(int64(price)), PerBuyerLimit: &limit, Mode: s.Mode})
+	_, err := fixture.Open(s.ctx, s.Rig, sale, s.Mode, units, fixture.Limit(limit))
 	s.Check(err)
 	_, err = s.Rig.Operator.Sale(s.ctx, sale) // builds the gate
 	s.Check(err)
@@ -82,7 +80,7 @@ func (s *Stage) BuyWithKey(buyer, key string) Purchase {
 		what += ", with the key " + key
 	}
 	s.Line(buyer, "api", what, screen.Plain, "")
-	admitted, err := s.Rig.Buyer(buyer).Buy(s.ctx, s.Sale(), key, shopapi.NewPurchase{}, 0)
+	admitted, err := fixture.Sale{ID: s.Sale(), Stack: s.Rig}.Request(s.ctx, buyer, key, 0)
 	purchase := Purchase{Buyer: buyer, ID: admitted.ID, stage: s}
 	if refusal, refused := errors.AsType[*problem.Error](err); refused {
 		purchase.refusal = refusal.Code
@@ -100,7 +98,7 @@ func (p Purchase) Outcome() string {
 			return true
 		}
 		purchase, err := s.Rig.Buyer(p.Buyer).Purchase(s.ctx, s.Sale(), p.ID, 5)
-		outcome = strings.TrimSuffix(string(purchase.Status)+": "+purchase.Reason, ": ")
+		outcome = fixture.Outcome(purchase, err)
 		return s.Check(err) && purchase.Status != shopapi.Queued
 	})
 	if outcome == string(shopapi.Ordered) {
@@ -112,15 +110,7 @@ func (p Purchase) Outcome() string {
 
 // Rush has all buyers buy at once, and counts their outcomes.
 func (s *Stage) Rush(buyers ...string) map[string]int {
-	var mu sync.Mutex
-	outcomes := map[string]int{}
-	AtOnce(buyers, func(buyer string) {
-		outcome := s.Buy(buyer).Outcome()
-		mu.Lock()
-		defer mu.Unlock()
-		outcomes[outcome]++
-	})
-	return outcomes
+	return fixture.Crowd(len(buyers), func(i int) string { return s.Buy(buyers[i]).Outcome() })
 }
 
 // AtOnce runs visit for all buyers side by side, and waits for them.

@@ -1,0 +1,92 @@
+package checker
+
+import "fmt"
+
+// Promise is one of the promises of docs/guarantees.md.
+type Promise string
+
+// The promises. The rows alone can show a breach of the first three and the last.
+// The others are about what clients were told, which the chaos run records.
+const (
+	NeverOversold  Promise = "Promise 1, never oversold"
+	NeverOverLimit Promise = "Promise 2, never over the limit"
+	BothOrNeither  Promise = "Promise 3, both or neither"
+	EndsOnce       Promise = "Promise 4, a purchase ends once"
+	NeverUndersold Promise = "Promise 5, never undersold"
+	RetriesAreSafe Promise = "Promise 6, retries are safe"
+	MoneyIsKept    Promise = "Promise 7, money is never dropped"
+)
+
+// Breach is one place where the rows break a promise.
+type Breach struct {
+	Promise Promise
+	// Kind is the same text for all breaches of one rule, and Detail gives this one's rows.
+	Kind, Detail string
+	// Purchase is empty if the breach is about a sale or a buyer.
+	Purchase string
+}
+
+// HoldStates says where an order's hold stands, by the order's status, once no work is in flight.
+var HoldStates = map[string]string{"unpaid": "held", "paid": "sold", "cancelled": "released", "expired": "released", "refunded": "released"}
+
+// Bounds checks promises 1 and 2. Each rests on one database, so they must hold at any moment.
+func (b Books) Bounds() (found []Breach) {
+	held, ordered := map[string]int64{}, map[Claim]int64{}
+	for _, hold := range b.Holds {
+		held[hold.Sale] += hold.Units()
+	}
+	for id, sale := range b.Sales {
+		if sale.Available < 0 || sale.Total != sale.Available+held[id] {
+			found = append(found, Breach{Promise: NeverOversold, Kind: "the stock is below zero or does not add up",
+				Detail: fmt.Sprintf("%s: total %d, available %d, units in live holds %d", id, sale.Total, sale.Available, held[id])})
+		}
+	}
+	for _, order := range b.Orders {
+		ordered[Claim{Sale: order.Sale, Buyer: order.Buyer}] += order.Units()
+	}
+	for who, units := range ordered {
+		if sale := b.Sales[who.Sale]; sale != nil && units > sale.Limit {
+			found = append(found, Breach{Promise: NeverOverLimit, Kind: "a buyer's live orders pass the limit",
+				Detail: fmt.Sprintf("%s: %q has %d units, and the limit is %d", who.Sale, who.Buyer, units, sale.Limit)})
+		}
+	}
+	return found
+}
+
+// Pairs checks promise 3, which holds only while no work is in flight.
+func (b Books) Pairs() (found []Breach) {
+	for id, hold := range b.Holds {
+		if b.Orders[id] == nil && hold.State != "failed" {
+			found = append(found, b.breach(BothOrNeither, "a hold has no order", id))
+		}
+	}
+	for id, order := range b.Orders {
+		switch hold := b.Holds[id]; {
+		case hold == nil || hold.State == "failed":
+			found = append(found, b.breach(BothOrNeither, "an order has no hold", id))
+		case hold.Claim != order.Claim || hold.GID != order.GID:
+			found = append(found, b.breach(BothOrNeither, "an order differs from its hold", id))
+		case hold.State != HoldStates[order.Status]:
+			found = append(found, b.breach(BothOrNeither, "a hold has not followed its order", id))
+		}
+	}
+	return found
+}
+
+// Money checks what the rows can show of promise 7. It needs books from Read.
+func (b Books) Money() (found []Breach) {
+	for id, order := range b.Orders {
+		if order.Status == "expired" && order.EndedEarly {
+			found = append(found, b.breach(MoneyIsKept, "an order expired before its deadline", id))
+		}
+		wasPaid := order.Status == "paid" || order.Status == "refunded"
+		if payment := b.Payments[order.PaymentReference]; wasPaid && (payment == nil || payment.OrderID != id || payment.Reason != "") {
+			found = append(found, b.breach(MoneyIsKept, "a paid order has no payment", id))
+		}
+	}
+	return found
+}
+
+func (b Books) breach(promise Promise, kind, id string) Breach {
+	return Breach{Promise: promise, Kind: kind, Purchase: id, Detail: fmt.Sprintf("%s; %s", b.Holds[id], b.Orders[id])}
+}
