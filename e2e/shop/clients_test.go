@@ -21,7 +21,7 @@ func TestOtherSitesAreShutOutByDefault(t *testing.T) {
 
 func TestSettingsForClients(t *testing.T) {
 	stack := ownStack(t, rig.Options{Settings: map[string]string{
-		"SECKILL_CORS_ORIGIN": origin + "/", "SECKILL_RATE": "0.001", "SECKILL_BURST": "3",
+		"SECKILL_CORS_ORIGIN": origin + ":443/", "SECKILL_RATE": "0.001", "SECKILL_BURST": "3",
 		"SECKILL_JWT_SECRET_PREVIOUS":     "the old secret, of at least 32 characters",
 		"SECKILL_OPERATOR_TOKEN_PREVIOUS": "the-old-operator-token-of-32-characters",
 		"SECKILL_PAYMENT_TOKEN_PREVIOUS":  "the-old-payment-token-of-32-characters",

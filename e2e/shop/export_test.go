@@ -45,9 +45,10 @@ func TestExportKeepsUsersTextAsText(t *testing.T) {
 	s := newSale(t, sharedStack(t), 20, shopapi.NewSale{})
 	require.Empty(t, s.exported(""))
 	cells := [][2]string{
-		{"=1+1", "'=1+1"}, {"+86", "'+86"}, {"-2", "'-2"}, {"@SUM(A1)", "'@SUM(A1)"}, {"\t=1", "'\t=1"}, {"'x", "''x"},
+		{"=1+1", "'=1+1"}, {"+86", "'+86"}, {"-2", "'-2"}, {"@SUM(A1)", "'@SUM(A1)"}, {"\t=1", "'\t'=1"}, {"'x", "''x"},
 		{"007", "'007"}, {"4200001234202701020123456789", "'4200001234202701020123456789"},
-		{"北京市, \"朝阳\"\n=1", "北京市, \"朝阳\"\n=1"}, {"42", "42"},
+		{"北京市, \"朝阳\"\n=1", "北京市, \"朝阳\"\n'=1"}, {"42", "42"},
+		{"flat 2;=1+1;rear", "flat 2;'=1+1;rear"}, {"Flat 2 - rear, li@example.com", "Flat 2 - rear, li@example.com"},
 	}
 	for _, cell := range cells {
 		purchase, err := s.Buyer(cell[0]).Buy(t.Context(), s.id, "", shopapi.NewPurchase{AddressID: cell[0]}, 30)

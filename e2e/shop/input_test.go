@@ -33,12 +33,14 @@ func TestBadPurchaseNamesItsFaultAndTakesNothing(t *testing.T) {
 		`{"quantity":"1"}`:                  "quantity: must be a whole number",
 		`{"quantity":1.5}`:                  "quantity: must be a whole number",
 		`{"quantity":99999999999999999999}`: "quantity: must be a whole number",
-		`{"quantity":0}`:                    "quantity: must be from 1",
-		`{"quantity":-1}`:                   "quantity: must be from 1",
-		`{"quantity":1,"quantity":1}`:       "quantity: is given twice",
-		`{"Quantity":1}`:                    "Quantity: unknown field",
-		`{"metadata":{"size":42}}`:          "metadata.size: must be a string",
-		"{\"address_id\":\"\xff\"}":         "address_id: not valid JSON",
+		`{"quantity":0}`:                    "quantity: must be at least 1",
+		`{"quantity":-1}`:                   "quantity: must be at least 1",
+		`{"quantity":1000001}`:              "quantity: must be at most 1000000",
+		`{"address_id":"` + strings.Repeat("茶", 43) + `"}`:               "address_id: must be at most 128 bytes",
+		`{"quantity":1,"quantity":1}`:                                    "quantity: is given twice",
+		`{"Quantity":1}`:                                                 "Quantity: unknown field",
+		`{"metadata":{"size":42}}`:                                       "metadata.size: must be a string",
+		"{\"address_id\":\"\xff\"}":                                      "address_id: not valid JSON",
 		`{"address_id":"` + strings.Repeat("x", 129) + `"}`:              "address_id: must be",
 		`{"metadata":{"k":"` + strings.Repeat("x", 257) + `"}}`:          "metadata.k: must be",
 		`{"metadata":` + string(jsonx.Marshal(metadataOf(17, ""))) + `}`: "metadata: must have at most 16",
@@ -75,12 +77,15 @@ func TestBadOperatorRequestNamesItsFaultAndChangesNothing(t *testing.T) {
 		{create, `{"name":"n","price":1}`, "stock: is required"},
 		{create, `{"name":"n","stock":1}`, "price: is required"},
 		{create, `{"name":" ","stock":1,"price":1}`, "name: must be"},
-		{create, `{"name":"n","stock":-1,"price":1}`, "stock: must be from 0"},
+		{create, `{"name":"n","stock":-1,"price":1}`, "stock: must be at least 0"},
 		{create, `{"name":"n","stock":1,"price":19.99}`, "price: must be a whole number"},
 		{create, with(`"per_buyer_limit":0`), "per_buyer_limit"},
 		{create, with(`"pay_within_seconds":0`), "pay_within_seconds"},
 		{create, with(`"mode":"xa"`), "mode"},
 		{create, with(`"currency":"¥"`), "currency"},
+		{create, with(`"currency":"EUO"`), `currency: "EUO" is not an ISO 4217 code`},
+		{create, with(`"sku":"` + strings.Repeat("茶", 43) + `"`), "sku: must be at most 128 bytes"},
+		{create, `{"name":"n","stock":null,"price":-1}`, "price: must be at least 0; stock: is required"},
 		{create, with(`"starts_at":"2030-11-11T20:00:00"`), `starts_at: "2030-11-11T20:00:00" has no time zone`},
 		{create, with(`"starts_at":"0001-01-01T00:00:00Z"`), "starts_at: must be in the years"},
 		{create, with(`"ends_at":"9999-12-31T23:00:00-08:00"`), "ends_at: must be in the years"},
@@ -92,7 +97,8 @@ func TestBadOperatorRequestNamesItsFaultAndChangesNothing(t *testing.T) {
 		{"POST " + admin + "/pause", `{"until":1}`, "until: unknown field"},
 		{pay, `{"reference":"r"}`, "amount: is required"},
 		{pay, `{"amount":1999}`, "reference: is required"},
-		{pay, `{"reference":"r","amount":-1}`, "amount: must be from 0"},
+		{pay, `{"reference":"r","amount":-1}`, "amount: must be at least 0"},
+		{"PATCH " + admin, `{"ends_at":"2999-01-01T00:00:00Z","no_end":true}`, "no_end"},
 		{"GET " + admin + "/purchases", "", "buyer: is required"},
 		{"GET " + admin + "/orders.csv?status=pending", "", "status"},
 		{"GET /v1/admin/orders?limit=1001", "", "limit"},
@@ -123,4 +129,42 @@ func TestLargestValuesReachTheOrderUnchanged(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, []any{wish.AddressID, wish.Metadata, int64(9e15)}, []any{order.AddressID, order.Metadata, order.Amount})
 	sale{Rig: stack, t: t, id: id}.awaitUnits(1e12-1e6, 1e12)
+}
+
+func TestUnknownOrRepeatedParameterIsRefusedOnEveryWriteAndAdminRoute(t *testing.T) {
+	s := newSale(t, sharedStack(t), 1, shopapi.NewSale{})
+	b, order := newBrowser(t, s.Rig), s.paidOrder("li")
+	for path, item := range b.document.Paths.Map() {
+		for method := range item.Operations() {
+			line, token := method+" "+pathValue.ReplaceAllString(path, "x"), s.OperatorToken
+			if !strings.HasPrefix(path, "/v1/admin") {
+				token = s.Token(newID())
+			}
+			if method != http.MethodGet || token == s.OperatorToken {
+				b.send(token, line+"?colour=red", "").refuses(problem.Invalid, "colour: unknown query parameter")
+			}
+		}
+	}
+	for line, detail := range map[string]string{
+		"POST /v1/admin/orders/" + order + "/refund?restock=false":              "restock: unknown",
+		"POST /v1/admin/orders/" + order + "/refund?amount=2000":                "amount: unknown",
+		"GET /v1/admin/sales/" + s.id + "/orders.csv?state=paid":                "state: unknown",
+		"GET /v1/admin/sales/" + s.id + "/orders.csv?status=paid&status=unpaid": "status: must be given once",
+	} {
+		b.send(s.OperatorToken, line, "").refuses(problem.Invalid, detail)
+	}
+	require.Equal(t, "paid", b.send(s.OperatorToken, "GET /v1/admin/orders/"+order, "").is(http.StatusOK).field("status"))
+	b.send("", "GET /v1/sales/"+s.id+"?_=1700000000", "").is(http.StatusOK) // a browser's cache buster
+}
+
+func TestQuotedIdempotencyKeyNamesTheSamePurchase(t *testing.T) {
+	s := newSale(t, sharedStack(t), 5, shopapi.NewSale{PerBuyerLimit: new(5)})
+	b, buy, token := newBrowser(t, s.Rig), "POST /v1/sales/"+s.id+"/purchases?wait=30", s.Token(s.buyer("li"))
+	bare := b.send(token, buy, "", "Idempotency-Key", `a"b`).is(http.StatusAccepted)
+	quoted := b.send(token, buy, "", "Idempotency-Key", `"a\"b"`).is(http.StatusAccepted)
+	require.Equal(t, bare.field("id"), quoted.field("id"))
+	for _, key := range []string{"more", `"more"`} {
+		b.send(s.OperatorToken, "POST /v1/admin/sales/"+s.id+"/restock", `{"units":1}`, "Idempotency-Key", key).is(http.StatusOK)
+	}
+	s.awaitUnits(5, 6)
 }

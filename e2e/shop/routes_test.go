@@ -13,6 +13,8 @@ import (
 	"seckill/internal/problem"
 )
 
+var pathValue = regexp.MustCompile(`\{\w+\}`)
+
 func TestEveryRouteAnswersAsTheOpenAPIDocumentSays(t *testing.T) {
 	stack := sharedStack(t)
 	b, id := newBrowser(t, stack), newID()
@@ -70,7 +72,7 @@ func TestEachTokenOpensOnlyItsOwnRoutes(t *testing.T) {
 	forPayments := []string{"GET /v1/admin/orders/x", "POST /v1/admin/orders/x/payment"}
 	for path, item := range b.document.Paths.Map() {
 		for method := range item.Operations() {
-			line := method + " " + regexp.MustCompile(`\{\w+\}`).ReplaceAllString(path, "x")
+			line := method + " " + pathValue.ReplaceAllString(path, "x")
 			switch {
 			case strings.HasPrefix(path, "/v1/admin"):
 				b.send("", line, "").refuses(problem.Unauthorized, "")

@@ -16,8 +16,8 @@ const (
 
 // Request asks for the page after Cursor.
 type Request struct {
-	Limit  int    `json:"limit,omitzero"`
-	Cursor string `json:"cursor,omitzero"`
+	Limit  int    `json:"limit,omitzero" query:"limit" minimum:"1" maximum:"1000" doc:"The most items in the page; by default, 50."`
+	Cursor string `json:"cursor,omitzero" query:"cursor" doc:"The previous page's next."`
 }
 
 // Size is the number of items to return.
@@ -35,7 +35,7 @@ func (r Request) Position(position any) error {
 	}
 	text, err := base64.RawURLEncoding.DecodeString(r.Cursor)
 	if err != nil || jsonx.Unmarshal(text, position) != nil {
-		return problem.New(problem.Invalid, "cursor: not a value that this list gave as next")
+		return problem.Field("cursor", "not a value that this list gave as next")
 	}
 	return nil
 }

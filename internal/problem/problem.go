@@ -3,9 +3,12 @@
 package problem
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 )
 
 // Code names a kind of error. Clients switch on it.
@@ -25,6 +28,7 @@ const (
 	NotStarted       Code = "not_started"
 	Paused           Code = "paused"
 	Ended            Code = "ended"
+	PriceChanged     Code = "price_changed"
 	Conflict         Code = "conflict"
 	RefundDue        Code = "refund_due"
 	KeyReused        Code = "key_reused"
@@ -32,31 +36,33 @@ const (
 	Unavailable      Code = "unavailable"
 )
 
-// Status is the HTTP status that goes with the code.
-func (c Code) Status() int {
-	switch c {
-	case Invalid:
-		return http.StatusBadRequest
-	case Unauthorized:
-		return http.StatusUnauthorized
-	case Forbidden:
-		return http.StatusForbidden
-	case NotFound:
-		return http.StatusNotFound
-	case MethodNotAllowed:
-		return http.StatusMethodNotAllowed
-	case TooLarge:
-		return http.StatusRequestEntityTooLarge
-	case KeyReused:
-		return http.StatusUnprocessableEntity
-	case RateLimited:
-		return http.StatusTooManyRequests
-	case Unavailable:
-		return http.StatusServiceUnavailable
-	default:
-		return http.StatusConflict
-	}
+// statuses has every code, with the HTTP status that goes with it.
+var statuses = map[Code]int{
+	Invalid:          http.StatusBadRequest,
+	Unauthorized:     http.StatusUnauthorized,
+	Forbidden:        http.StatusForbidden,
+	NotFound:         http.StatusNotFound,
+	MethodNotAllowed: http.StatusMethodNotAllowed,
+	TooLarge:         http.StatusRequestEntityTooLarge,
+	SoldOut:          http.StatusConflict,
+	NotEnoughStock:   http.StatusConflict,
+	LimitReached:     http.StatusConflict,
+	NotStarted:       http.StatusConflict,
+	Paused:           http.StatusConflict,
+	Ended:            http.StatusConflict,
+	PriceChanged:     http.StatusConflict,
+	Conflict:         http.StatusConflict,
+	RefundDue:        http.StatusConflict,
+	KeyReused:        http.StatusUnprocessableEntity,
+	RateLimited:      http.StatusTooManyRequests,
+	Unavailable:      http.StatusServiceUnavailable,
 }
+
+// Codes lists the codes.
+func Codes() []Code { return slices.Sorted(maps.Keys(statuses)) }
+
+// Status is the HTTP status that goes with the code. A code that this version does not know is a conflict.
+func (c Code) Status() int { return cmp.Or(statuses[c], http.StatusConflict) }
 
 // Error is an RFC 9457 problem.
 type Error struct {
@@ -72,6 +78,11 @@ func (e *Error) Error() string { return string(e.Code) + ": " + e.Detail }
 func New(code Code, format string, args ...any) *Error {
 	status := code.Status()
 	return &Error{Title: http.StatusText(status), Status: status, Code: code, Detail: fmt.Sprintf(format, args...)}
+}
+
+// Field returns the problem of a request whose field, parameter or header is wrong.
+func Field(name, format string, args ...any) *Error {
+	return New(Invalid, "%.100s: %s", name, fmt.Sprintf(format, args...))
 }
 
 // Is reports whether err is, or wraps, a problem with the code.

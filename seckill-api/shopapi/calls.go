@@ -2,135 +2,140 @@ package shopapi
 
 import (
 	"context"
+	"fmt"
 	"io"
-	"net/http"
-	"strconv"
 
 	"seckill/internal/page"
 	"seckill/order-svc/orderapi"
 )
 
-// Sales lists sales by id.
+// These are short forms of the calls that programs make most. Any route can be called with its Call method.
+
+// Sales calls ListSales.
 func (c Client) Sales(ctx context.Context, p page.Request) (page.List[Sale], error) {
-	return call[page.List[Sale]](ctx, c, get("sales").paged(p))
+	return ListSales.Call(ctx, c, p)
 }
 
-// Sale reads a sale.
+// Sale calls GetSale.
 func (c Client) Sale(ctx context.Context, sale string) (Sale, error) {
-	return call[Sale](ctx, c, get("sales", sale))
+	return GetSale.Call(ctx, c, SalePath{sale})
 }
 
 // Buy sends a purchase, and waits up to waitSeconds for it to end. The key may be empty.
 func (c Client) Buy(ctx context.Context, sale, key string, purchase NewPurchase, waitSeconds int) (Purchase, error) {
-	return call[Purchase](ctx, c, post(purchase, "sales", sale, "purchases").keyed(key).with("wait", strconv.Itoa(waitSeconds)))
+	return Buy.Call(ctx, c, PurchaseRequest{Sale: sale, Key: Key(key), Wait: Wait(waitSeconds), Body: purchase})
 }
 
-// Purchase reads one of the buyer's purchases, and waits up to waitSeconds for it to end.
+// Purchase calls GetOwnPurchase.
 func (c Client) Purchase(ctx context.Context, sale, id string, waitSeconds int) (Purchase, error) {
-	return call[Purchase](ctx, c, get("sales", sale, "purchases", id).with("wait", strconv.Itoa(waitSeconds)))
+	return GetOwnPurchase.Call(ctx, c, PurchaseQuery{PurchasePath{sale, id}, Wait(waitSeconds)})
 }
 
-// Purchases lists the buyer's purchases in a sale.
+// Purchases calls ListOwnPurchases.
 func (c Client) Purchases(ctx context.Context, sale string, p page.Request) (page.List[Purchase], error) {
-	return call[page.List[Purchase]](ctx, c, get("sales", sale, "purchases").paged(p))
+	return ListOwnPurchases.Call(ctx, c, SalePage{sale, p})
 }
 
-// Orders lists the buyer's orders.
+// Orders calls ListOwnOrders.
 func (c Client) Orders(ctx context.Context, p page.Request) (page.List[Order], error) {
-	return call[page.List[Order]](ctx, c, get("orders").paged(p))
+	return ListOwnOrders.Call(ctx, c, OwnOrdersQuery{Request: p})
 }
 
-// Order reads one of the buyer's orders.
+// Order calls GetOwnOrder.
 func (c Client) Order(ctx context.Context, id string) (Order, error) {
-	return call[Order](ctx, c, get("orders", id))
+	return GetOwnOrder.Call(ctx, c, OrderPath{id})
 }
 
-// Cancel cancels one of the buyer's unpaid orders.
+// Cancel calls CancelOwnOrder.
 func (c Client) Cancel(ctx context.Context, id string) (Order, error) {
-	return call[Order](ctx, c, post(nil, "orders", id, "cancel"))
+	return CancelOwnOrder.Call(ctx, c, OrderPath{id})
 }
 
 // CreateSale creates a sale, or finds it if the same request has created it.
 func (c Client) CreateSale(ctx context.Context, sale string, terms NewSale) (Sale, error) {
-	return call[Sale](ctx, c, send(http.MethodPut, terms, "admin", "sales", sale))
+	return CreateSale.Call(ctx, c, ToSale[NewSale]{sale, terms})
 }
 
 // EditSale changes a sale.
 func (c Client) EditSale(ctx context.Context, sale string, edit SaleEdit) (Sale, error) {
-	return call[Sale](ctx, c, send(http.MethodPatch, edit, "admin", "sales", sale))
+	return EditSale.Call(ctx, c, ToSale[SaleEdit]{sale, edit})
 }
 
-// Restock adds or withdraws units, once for each key.
+// Restock calls RestockSale.
 func (c Client) Restock(ctx context.Context, sale, key string, units int64) (Sale, error) {
-	return call[Sale](ctx, c, post(Restock{Units: units}, "admin", "sales", sale, "restock").keyed(key))
+	return RestockSale.Call(ctx, c, RestockRequest{sale, Key(key), Restock{units}})
 }
 
 // Switch does one of "pause", "resume" and "close" to a sale.
 func (c Client) Switch(ctx context.Context, sale, action string) (Sale, error) {
-	return call[Sale](ctx, c, post(nil, "admin", "sales", sale, action))
+	chosen, ok := map[string]Route[SalePath, Sale]{"pause": PauseSale, "resume": ResumeSale, "close": CloseSale}[action]
+	if !ok {
+		return Sale{}, fmt.Errorf("%q is not pause, resume or close", action)
+	}
+	return chosen.Call(ctx, c, SalePath{sale})
 }
 
-// Stats reads a sale's live figures.
+// Stats calls GetStats.
 func (c Client) Stats(ctx context.Context, sale string) (Stats, error) {
-	return call[Stats](ctx, c, get("admin", "sales", sale, "stats"))
+	return GetStats.Call(ctx, c, SalePath{sale})
 }
 
-// Audit compares a sale's gate and both databases.
+// Audit calls AuditSale.
 func (c Client) Audit(ctx context.Context, sale string) (Audit, error) {
-	return call[Audit](ctx, c, get("admin", "sales", sale, "audit"))
+	return AuditSale.Call(ctx, c, SalePath{sale})
 }
 
-// Repair puts right what the audit finds, and audits again.
+// Repair calls RepairSale.
 func (c Client) Repair(ctx context.Context, sale string) (Audit, error) {
-	return call[Audit](ctx, c, post(nil, "admin", "sales", sale, "repair"))
+	return RepairSale.Call(ctx, c, SalePath{sale})
 }
 
-// Export streams a sale's orders as CSV. The status may be empty.
+// Export opens ExportOrders. The status may be empty.
 func (c Client) Export(ctx context.Context, sale string, status orderapi.Status) (io.ReadCloser, error) {
-	return c.open(ctx, get("admin", "sales", sale, "orders.csv").with("status", string(status)))
+	return ExportOrders.Open(ctx, c, ExportQuery{sale, status})
 }
 
-// PurchasesOf lists any buyer's purchases in a sale, with their gids.
+// PurchasesOf calls ListPurchases.
 func (c Client) PurchasesOf(ctx context.Context, sale, buyer string, p page.Request) (page.List[Purchase], error) {
-	return call[page.List[Purchase]](ctx, c, get("admin", "sales", sale, "purchases").with("buyer", buyer).paged(p))
+	return ListPurchases.Call(ctx, c, PurchasesQuery{SalePage{sale, p}, buyer})
 }
 
-// FindOrders lists anybody's orders.
+// FindOrders calls ListOrders.
 func (c Client) FindOrders(ctx context.Context, q orderapi.Query) (page.List[Order], error) {
-	return call[page.List[Order]](ctx, c, get("admin", "orders").with("buyer", q.Buyer, "sale", q.Sale, "status", string(q.Status)).paged(q.Page))
+	return ListOrders.Call(ctx, c, OrdersQuery{OwnOrdersQuery{q.Sale, q.Status, q.Page}, q.Buyer})
 }
 
-// FindOrder reads anybody's order, with its payments and gid.
+// FindOrder calls GetOrder.
 func (c Client) FindOrder(ctx context.Context, id string) (Order, error) {
-	return call[Order](ctx, c, get("admin", "orders", id))
+	return GetOrder.Call(ctx, c, OrderPath{id})
 }
 
-// CancelAny cancels anybody's unpaid order.
+// CancelAny calls CancelOrder.
 func (c Client) CancelAny(ctx context.Context, id string) (Order, error) {
-	return call[Order](ctx, c, post(nil, "admin", "orders", id, "cancel"))
+	return CancelOrder.Call(ctx, c, OrderPath{id})
 }
 
-// Pay reports a payment.
+// Pay calls ReportPayment.
 func (c Client) Pay(ctx context.Context, id, reference string, amount int64) (Order, error) {
-	return call[Order](ctx, c, post(PaymentReport{Reference: reference, Amount: &amount}, "admin", "orders", id, "payment"))
+	return ReportPayment.Call(ctx, c, ToOrder[PaymentReport]{id, PaymentReport{Reference: reference, Amount: &amount}})
 }
 
-// Refund refunds a paid order.
+// Refund calls RefundOrder.
 func (c Client) Refund(ctx context.Context, id string, restock bool) (Order, error) {
-	return call[Order](ctx, c, post(Refund{Restock: &restock}, "admin", "orders", id, "refund"))
+	return RefundOrder.Call(ctx, c, ToOrder[Refund]{id, Refund{&restock}})
 }
 
-// Payments lists payments.
+// Payments calls ListPayments.
 func (c Client) Payments(ctx context.Context, q orderapi.PaymentQuery) (page.List[Payment], error) {
-	return call[page.List[Payment]](ctx, c, get("admin", "payments").with("status", string(q.Status), "reference", q.Reference).paged(q.Page))
+	return ListPayments.Call(ctx, c, PaymentsQuery{q.Status, q.Reference, q.Page})
 }
 
 // SettleRefund records that a refund which was due has been made.
 func (c Client) SettleRefund(ctx context.Context, reference string) (Payment, error) {
-	return call[Payment](ctx, c, post(nil, "admin", "payments", reference, "refunded"))
+	return SettleRefund.Call(ctx, c, PaymentPath{reference})
 }
 
-// Barriers reads the barrier rows of a gid in both databases.
+// Barriers calls GetBarriers.
 func (c Client) Barriers(ctx context.Context, gid string) (Barriers, error) {
-	return call[Barriers](ctx, c, get("admin", "transactions", gid, "barriers"))
+	return GetBarriers.Call(ctx, c, TransactionPath{gid})
 }

@@ -7,11 +7,10 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
+	"reflect"
 	"strings"
 
 	"seckill/internal/jsonx"
-	"seckill/internal/page"
 	"seckill/internal/problem"
 	"seckill/internal/rpc"
 )
@@ -26,41 +25,24 @@ type Client struct {
 // As returns a client for the same API with another token.
 func (c Client) As(token string) Client { return Client{URL: c.URL, Token: token} }
 
-type request struct {
-	method string
-	path   []string
-	query  url.Values
-	key    string
-	body   any
+// Call sends in to the route, and decodes the reply.
+func (r Route[In, Out]) Call(ctx context.Context, c Client, in In) (out Out, err error) {
+	body, err := r.Open(ctx, c, in)
+	if err != nil {
+		return out, err
+	}
+	defer body.Close()
+	err = jsonx.Read(body, &out)
+	return out, err
 }
 
-func (c Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
-	target := strings.TrimSuffix(c.URL, "/") + "/v1"
-	for _, segment := range r.path {
-		target += "/" + url.PathEscape(segment)
-	}
-	for name := range r.query {
-		if r.query.Get(name) == "" {
-			r.query.Del(name)
-		}
-	}
-	if len(r.query) > 0 {
-		target += "?" + r.query.Encode()
-	}
-	var body io.Reader
-	if r.body != nil {
-		body = bytes.NewReader(jsonx.Marshal(r.body))
-	}
-	sent, err := http.NewRequestWithContext(ctx, r.method, target, body)
+// Open sends in to the route, and returns the reply's body as it arrives.
+func (r Route[In, Out]) Open(ctx context.Context, c Client, in In) (io.ReadCloser, error) {
+	request, err := c.request(ctx, r.Operation, reflect.ValueOf(in))
 	if err != nil {
 		return nil, err
 	}
-	sent.Header.Set("Content-Type", "application/json")
-	sent.Header.Set("Authorization", "Bearer "+c.Token)
-	if r.key != "" {
-		sent.Header.Set("Idempotency-Key", r.key)
-	}
-	response, err := rpc.Transport.RoundTrip(sent)
+	response, err := rpc.Transport.RoundTrip(request)
 	if err != nil {
 		return nil, fmt.Errorf("reach the API at %s: %w", c.URL, err)
 	}
@@ -75,40 +57,26 @@ func (c Client) open(ctx context.Context, r request) (io.ReadCloser, error) {
 	return nil, &refusal
 }
 
-func call[Reply any](ctx context.Context, c Client, r request) (reply Reply, err error) {
-	body, err := c.open(ctx, r)
-	if err != nil {
-		return reply, err
+// request puts each field of in where its tag says. A parameter with its zero value is left out.
+func (c Client) request(ctx context.Context, op Operation, in reflect.Value) (*http.Request, error) {
+	path, query := op.Path, url.Values{}
+	header := http.Header{"Content-Type": {"application/json"}, "Authorization": {"Bearer " + c.Token}}
+	var body io.Reader
+	for _, field := range reflect.VisibleFields(in.Type()) {
+		switch value := in.FieldByIndex(field.Index); {
+		case field.Name == "Body":
+			body = bytes.NewReader(jsonx.Marshal(value.Interface()))
+		case field.Tag.Get("path") != "":
+			path = strings.Replace(path, "{"+field.Tag.Get("path")+"}", url.PathEscape(value.String()), 1)
+		case field.Tag.Get("query") != "" && !value.IsZero():
+			query.Set(field.Tag.Get("query"), fmt.Sprint(value))
+		case field.Tag.Get("header") != "" && !value.IsZero():
+			header.Set(field.Tag.Get("header"), value.String())
+		}
 	}
-	defer body.Close()
-	err = jsonx.Read(body, &reply)
-	return reply, err
-}
-
-func get(path ...string) request { return request{method: http.MethodGet, path: path} }
-
-func send(method string, body any, path ...string) request {
-	return request{method: method, path: path, body: body}
-}
-
-func post(body any, path ...string) request { return send(http.MethodPost, body, path...) }
-
-// with adds query parameters, given as name and value in turn. Empty values are left out.
-func (r request) with(pairs ...string) request {
-	if r.query == nil {
-		r.query = url.Values{}
+	request, err := http.NewRequestWithContext(ctx, op.Method, strings.TrimSuffix(c.URL, "/")+path, body)
+	if err == nil {
+		request.Header, request.URL.RawQuery = header, query.Encode()
 	}
-	for i := 0; i < len(pairs); i += 2 {
-		r.query.Set(pairs[i], pairs[i+1])
-	}
-	return r
-}
-
-func (r request) paged(p page.Request) request {
-	return r.with("limit", strconv.Itoa(p.Size()), "cursor", p.Cursor)
-}
-
-func (r request) keyed(key string) request {
-	r.key = key
-	return r
+	return request, err
 }

@@ -5,17 +5,16 @@ import (
 
 	"seckill/internal/problem"
 	"seckill/internal/secret"
+	"seckill/seckill-api/shopapi"
 )
 
-// access says who may call a route.
-type access int
-
-const (
-	operators access = iota // first, so that a route is closed unless it says otherwise
-	operatorsAndPayments
-	buyers
-	anyone
-)
+// caller is who has sent a request.
+type caller struct {
+	// actor is the name under which the event log records what the caller does.
+	actor string
+	// buyer is empty unless the route is for buyers.
+	buyer string
+}
 
 var (
 	errRateLimited   = problem.New(problem.RateLimited, "this buyer has sent too many requests; wait a moment")
@@ -24,25 +23,28 @@ var (
 	errBuyerNotAdmin = problem.New(problem.Forbidden, "a buyer's token cannot call /v1/admin")
 )
 
-// admit returns the buyer who is calling, on the routes that are for buyers.
-func (a *api) admit(r *http.Request, allowed access) (buyer string, err error) {
+// admit tells who is calling, and refuses one whom the route is not for.
+func (a *api) admit(r *http.Request, route shopapi.Operation) (caller, error) {
 	token := secret.Bearer(r)
 	switch {
-	case allowed == buyers:
-		if buyer, err = a.Buyers.Identify(token); err == nil && !a.limiter.Allow(buyer) {
+	case route.Role == shopapi.Anyone:
+		return caller{}, nil
+	case route.Role == shopapi.Buyer:
+		buyer, err := a.Buyers.Identify(token)
+		if err == nil && !a.limiter.Allow(buyer) {
 			err = errRateLimited
 		}
-		return buyer, err
-	case allowed == anyone, a.OperatorToken.Accepts(token):
-		return "", nil
+		return caller{actor: "buyer", buyer: buyer}, err
+	case a.OperatorToken.Accepts(token):
+		return caller{actor: "operator"}, nil
 	case a.PaymentToken.Accepts(token):
-		if allowed == operatorsAndPayments {
-			return "", nil
+		if !route.ForPayments {
+			return caller{}, errPaymentsOnly
 		}
-		return "", errPaymentsOnly
+		return caller{actor: "payment"}, nil
 	}
 	if _, err := a.Buyers.Identify(token); err == nil {
-		return "", errBuyerNotAdmin
+		return caller{}, errBuyerNotAdmin
 	}
-	return "", errNoOperator
+	return caller{}, errNoOperator
 }

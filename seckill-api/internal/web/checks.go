@@ -3,6 +3,7 @@ package web
 import (
 	"context"
 	"net/http"
+	"sync"
 	"time"
 
 	"seckill/barrier-sql/barrierapi"
@@ -11,30 +12,47 @@ import (
 
 const auditTimeout = 10 * time.Minute
 
-// Health is the reply of a probe that passes.
-type Health struct {
-	Status string `json:"status"`
-}
+var healthy = shopapi.Health{Status: "ok"}
 
-func alive(call) (Health, error) { return Health{Status: "ok"}, nil }
+func (a *api) serveChecks() {
+	serve(a, shopapi.CheckHealth, func(context.Context, shopapi.None) (shopapi.Health, error) { return healthy, nil })
+	serve(a, shopapi.CheckReadiness, func(ctx context.Context, _ shopapi.None) (shopapi.Health, error) {
+		return healthy, a.Shop.Ready(ctx)
+	})
+	serve(a, shopapi.AuditSale, patiently(func(ctx context.Context, in shopapi.SalePath) (shopapi.Audit, error) {
+		return a.Audit(ctx, in.Sale)
+	}))
+	serve(a, shopapi.RepairSale, patiently(func(ctx context.Context, in shopapi.SalePath) (shopapi.Audit, error) {
+		return a.Repair(ctx, in.Sale)
+	}))
+	serve(a, shopapi.GetBarriers, a.barriers)
 
-func (a *api) ready(c call) (Health, error) { return Health{Status: "ok"}, a.Shop.Ready(c.ctx()) }
-
-// patiently gives an audit, which reads every row of a sale, longer than the server gives other requests.
-func patiently(audit func(context.Context, string) (shopapi.Audit, error)) action {
-	return answers(func(c call) (shopapi.Audit, error) {
-		ctx, cancel := context.WithTimeout(c.ctx(), auditTimeout)
-		defer cancel()
-		if err := http.NewResponseController(c.Response()).SetWriteDeadline(time.Now().Add(auditTimeout + time.Minute)); err != nil {
-			return shopapi.Audit{}, err
+	// More generators read OpenAPI 3.0 than 3.1, which is huma's own.
+	document := sync.OnceValues(func() ([]byte, error) { return a.huma.OpenAPI().Downgrade() })
+	serve(a, shopapi.GetOpenAPI, func(ctx context.Context, _ shopapi.None) (map[string]any, error) {
+		encoded, err := document()
+		if err != nil {
+			return nil, err
 		}
-		return audit(ctx, c.sale)
+		return nil, callOf(ctx).JSONBlob(http.StatusOK, encoded)
 	})
 }
 
-func (a *api) barriers(c call) (rows shopapi.Barriers, err error) {
-	if rows.Stock, err = barrierapi.Rows.Call(c.ctx(), a.Stock, c.Param("gid")); err == nil {
-		rows.Order, err = barrierapi.Rows.Call(c.ctx(), a.Orders, c.Param("gid"))
+// patiently gives a handler that reads every row of a sale longer than the server gives other requests.
+func patiently[In, Out any](handle func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
+	return func(ctx context.Context, in In) (none Out, _ error) {
+		ctx, cancel := context.WithTimeout(ctx, auditTimeout)
+		defer cancel()
+		if err := http.NewResponseController(callOf(ctx).Response()).SetWriteDeadline(time.Now().Add(auditTimeout + time.Minute)); err != nil {
+			return none, err
+		}
+		return handle(ctx, in)
+	}
+}
+
+func (a *api) barriers(ctx context.Context, in shopapi.TransactionPath) (rows shopapi.Barriers, err error) {
+	if rows.Stock, err = barrierapi.Rows.Call(ctx, a.Stock, in.GID); err == nil {
+		rows.Order, err = barrierapi.Rows.Call(ctx, a.Orders, in.GID)
 	}
 	return rows, err
 }

@@ -1,106 +1,106 @@
 package web
 
 import (
+	"fmt"
 	"net/http"
 	"reflect"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
-	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/danielgtaylor/huma/v2"
 
+	"seckill/internal/jsonx"
 	"seckill/internal/problem"
+	"seckill/seckill-api/shopapi"
 )
 
-var (
-	pathParameter = regexp.MustCompile(`\{(\w+)\}`)
-	tokensFor     = map[access][]string{buyers: {"buyer"}, operators: {"operator"}, operatorsAndPayments: {"operator", "payment"}}
-	tagFor        = map[access]string{anyone: "Open", buyers: "Buyers", operators: "Operators", operatorsAndPayments: "Operators"}
-)
+const endpointKey = "endpoint"
 
-// documentRoute serves the OpenAPI document of routes and of itself.
-func documentRoute(routes []route) route {
-	self := route{method: get, path: "/openapi.json", access: anyone, name: "getOpenAPI", summary: "Read this document"}
-	self.action.reply = reflect.TypeFor[map[string]any]()
-	encode := sync.OnceValues(func() ([]byte, error) { return document(append(slices.Clip(routes), self)).MarshalJSON() })
-	self.action.run = func(c call) error {
-		encoded, err := encode()
-		if err != nil {
-			return err
-		}
-		return c.JSONBlob(http.StatusOK, encoded)
+func (a *api) newHuma() huma.API {
+	bearer := func(description string) *huma.SecurityScheme {
+		return &huma.SecurityScheme{Type: "http", Scheme: "bearer", Description: description}
 	}
-	return self
+	format := huma.Format{Marshal: jsonx.Write, Unmarshal: shopapi.Decode}
+	config := huma.Config{
+		OpenAPI: &huma.OpenAPI{
+			Info: &huma.Info{Title: "seckill", Version: "1", Description: "Flash sales. Times are RFC 3339; money is an integer of minor units."},
+			Components: &huma.Components{Schemas: newSchemas(), SecuritySchemes: map[string]*huma.SecurityScheme{
+				"buyer":    bearer("A JWT whose sub is the buyer. It must have exp."),
+				"operator": bearer("The operator token, or that of a member of staff whose role is high enough."),
+				"payment":  bearer("The payment token."),
+			}},
+		},
+		Formats: map[string]huma.Format{"application/json": format, problem.ContentType: format},
+	}
+	config.AllowAdditionalPropertiesByDefault = true // a later version may add fields to a reply
+	return huma.NewAPI(config, adapter{a})
 }
 
-func document(routes []route) *openapi3.T {
-	bearer := func(description string) *openapi3.SecuritySchemeRef {
-		return &openapi3.SecuritySchemeRef{Value: &openapi3.SecurityScheme{Type: "http", Scheme: "bearer", Description: description}}
+// describe starts a route's entry in the document. Huma adds the parameters and the body.
+func (a *api) describe(e *endpoint, reply reflect.Type) huma.Operation {
+	op := huma.Operation{
+		OperationID: e.ID, Method: e.Method, Path: e.Path, Summary: e.Summary, DefaultStatus: e.Statuses[0],
+		Responses: a.responses(e.Statuses, reply), Metadata: map[string]any{endpointKey: e},
 	}
-	types := schemas{}
-	doc := &openapi3.T{
-		OpenAPI: "3.0.3",
-		Info:    &openapi3.Info{Title: "seckill", Version: "1", Description: "Flash sales. Times are RFC 3339; money is an integer of minor units."},
-		Paths:   openapi3.NewPaths(),
-		Components: &openapi3.Components{Schemas: openapi3.Schemas(types), SecuritySchemes: openapi3.SecuritySchemes{
-			"buyer":    bearer("A JWT whose sub is the buyer. It must have exp."),
-			"operator": bearer("The operator token."),
-			"payment":  bearer("The payment token."),
-		}},
+	switch e.Role {
+	case shopapi.Anyone:
+		op.Tags, op.Security = []string{"Open"}, []map[string][]string{}
+	case shopapi.Buyer:
+		op.Tags, op.Security = []string{"Buyers"}, []map[string][]string{{"buyer": {}}}
+	default:
+		op.Tags, op.Security = []string{"Operators"}, []map[string][]string{{"operator": {}}}
+		op.Extensions = map[string]any{"x-least-role": e.Role}
 	}
-	for _, r := range routes {
-		doc.AddOperation(r.path, r.method, operation(r, types))
-	}
-	return doc
-}
-
-func operation(r route, types schemas) *openapi3.Operation {
-	op := &openapi3.Operation{
-		OperationID: r.name, Summary: r.summary, Tags: []string{tagFor[r.access]},
-		Security: openapi3.NewSecurityRequirements(), Responses: responses(r, types),
-	}
-	for _, token := range tokensFor[r.access] {
-		op.Security.With(openapi3.NewSecurityRequirement().Authenticate(token))
-	}
-	for _, match := range pathParameter.FindAllStringSubmatch(r.path, -1) {
-		op.AddParameter(openapi3.NewPathParameter(match[1]).WithSchema(openapi3.NewStringSchema()))
-	}
-	for _, name := range r.parameters {
-		name, required := strings.CutSuffix(name, "!")
-		parameter := *parameters()[name]
-		op.AddParameter(parameter.WithRequired(required))
-	}
-	if r.action.body != nil {
-		body := types.of(r.action.body)
-		op.RequestBody = &openapi3.RequestBodyRef{
-			Value: openapi3.NewRequestBody().WithJSONSchemaRef(body).WithRequired(len(body.Value.Required) > 0),
-		}
+	if e.ForPayments {
+		op.Security = append(op.Security, map[string][]string{"payment": {}})
 	}
 	return op
 }
 
-func responses(r route, types schemas) *openapi3.Responses {
-	header := func(name, description string) openapi3.Headers {
-		value := openapi3.Parameter{Description: description, Schema: openapi3.NewStringSchema().NewRef()}
-		return openapi3.Headers{name: {Value: &openapi3.Header{Parameter: value}}}
+func (a *api) responses(successes []int, reply reflect.Type) map[string]*huma.Response {
+	content := func(mediaType string, t reflect.Type) map[string]*huma.MediaType {
+		return map[string]*huma.MediaType{mediaType: {Schema: a.schemas().Schema(t, true, "")}}
 	}
-	refusal := openapi3.NewResponse().WithDescription("A problem (RFC 9457). Switch on its code.").
-		WithContent(openapi3.NewContentWithSchemaRef(types.of(reflect.TypeFor[problem.Error]()), []string{problem.ContentType}))
-	refusal.Headers = header("Retry-After", "With 429 and 503: the seconds to wait.")
-	all := openapi3.NewResponses(openapi3.WithName("4XX", refusal), openapi3.WithName("503", refusal))
-	for _, status := range r.successes() {
-		success := openapi3.NewResponse().WithDescription(http.StatusText(status))
-		if r.action.reply == nil {
-			success.Content = openapi3.NewContentWithSchema(openapi3.NewStringSchema(), []string{"text/csv"})
-		} else {
-			success.Content = openapi3.NewContentWithJSONSchemaRef(types.of(r.action.reply))
-		}
-		if status == http.StatusAccepted {
-			success.Headers = header("Location", "Where to read the purchase.")
-		}
-		all.Set(strconv.Itoa(status), &openapi3.ResponseRef{Value: success})
+	refusal := &huma.Response{
+		Description: "A problem (RFC 9457). Switch on its code.", Content: content(problem.ContentType, reflect.TypeFor[humaError]()),
+		Headers: header("Retry-After", "With 429 and 503: the seconds to wait."),
+	}
+	mediaType := "application/json"
+	if reply == reflect.TypeFor[shopapi.CSV]() {
+		mediaType = "text/csv"
+	}
+	all := map[string]*huma.Response{"4XX": refusal, "503": refusal}
+	for _, status := range successes {
+		all[strconv.Itoa(status)] = &huma.Response{Description: http.StatusText(status), Content: content(mediaType, reply)}
 	}
 	return all
+}
+
+func header(name, description string) map[string]*huma.Header {
+	return map[string]*huma.Header{name: {Description: description, Schema: &huma.Schema{Type: huma.TypeString}}}
+}
+
+func (a *api) schemas() huma.Registry { return a.huma.OpenAPI().Components.Schemas }
+
+// finishBody makes a request body's schema say what the server does, in a form that generators get right.
+func (a *api) finishBody(body *huma.RequestBody) {
+	schema := a.schemas().SchemaFromRef(body.Content["application/json"].Schema.Ref)
+	body.Required, schema.AdditionalProperties = len(schema.Required) > 0, false
+	for _, name := range schema.Required {
+		schema.Properties[name].Nullable = false
+	}
+	for _, field := range schema.Properties {
+		// Without this, oapi-codegen's client sends null for each nullable field that its user has not set.
+		if field.Nullable {
+			if field.Extensions == nil {
+				field.Extensions = map[string]any{}
+			}
+			field.Extensions["x-omitempty"] = true
+		}
+		// openapi-typescript takes a field with a default for one that is required.
+		if field.Default != nil {
+			value := reflect.Indirect(reflect.ValueOf(field.Default))
+			field.Description, field.Default = strings.TrimSpace(fmt.Sprintf("%s By default, %v.", field.Description, value)), nil
+		}
+	}
 }

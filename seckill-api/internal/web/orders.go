@@ -1,78 +1,47 @@
 package web
 
 import (
-	"cmp"
+	"context"
 
 	"seckill/internal/page"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 )
 
-var (
-	orderStatuses   = []orderapi.Status{orderapi.Unpaid, orderapi.Paid, orderapi.Cancelled, orderapi.Expired, orderapi.Refunded}
-	paymentStatuses = []orderapi.PaymentStatus{orderapi.PaymentApplied, orderapi.PaymentRefundDue, orderapi.PaymentRefunded}
-)
-
-// order names the path's order. For a buyer, it must be their own.
-func (c call) order() orderapi.Ref { return orderapi.Ref{ID: c.Param("id"), Buyer: c.buyer} }
+func (a *api) serveOrders() {
+	serve(a, shopapi.GetOwnOrder, a.getOrder)
+	serve(a, shopapi.GetOrder, a.getOrder)
+	serve(a, shopapi.CancelOwnOrder, a.cancel)
+	serve(a, shopapi.CancelOrder, a.cancel)
+	serve(a, shopapi.ListOwnOrders, func(ctx context.Context, in shopapi.OwnOrdersQuery) (page.List[shopapi.Order], error) {
+		return a.listOrders(ctx, shopapi.OrdersQuery{OwnOrdersQuery: in, Buyer: callOf(ctx).buyer})
+	})
+	serve(a, shopapi.ListOrders, a.listOrders)
+	serve(a, shopapi.ExportOrders, a.export)
+}
 
 // shown is an order as this caller may see it.
-func (c call) shown(order shopapi.Order) shopapi.Order {
+func (c caller) shown(order shopapi.Order) shopapi.Order {
 	if c.buyer != "" {
 		order.GID, order.Payments = "", nil
 	}
 	return order
 }
 
-func (a *api) getOrder(c call) (shopapi.Order, error) {
-	order, err := orderapi.GetOrder.Call(c.ctx(), a.Orders, c.order())
+func (a *api) getOrder(ctx context.Context, in shopapi.OrderPath) (shopapi.Order, error) {
+	c := callOf(ctx)
+	order, err := orderapi.GetOrder.Call(ctx, a.Orders, orderapi.Ref{ID: in.ID, Buyer: c.buyer})
 	return c.shown(order), err
 }
 
-func (a *api) listOrders(c call) (list page.List[shopapi.Order], err error) {
-	request, pageErr := c.page()
-	status, statusErr := statusFilter(c, orderStatuses)
-	if err := cmp.Or(pageErr, statusErr); err != nil {
-		return list, err
-	}
-	list, err = orderapi.ListOrders.Call(c.ctx(), a.Orders, orderapi.Query{
-		Buyer: cmp.Or(c.buyer, c.query.Get("buyer")), Sale: c.query.Get("sale"), Status: status, Page: request,
-	})
-	return page.Map(list, c.shown), err
+func (a *api) listOrders(ctx context.Context, in shopapi.OrdersQuery) (page.List[shopapi.Order], error) {
+	list, err := orderapi.ListOrders.Call(ctx, a.Orders, orderapi.Query{Buyer: in.Buyer, Sale: in.Sale, Status: in.Status, Page: in.Request})
+	return page.Map(list, callOf(ctx).shown), err
 }
 
-func (a *api) cancel(c call) (shopapi.Order, error) {
+func (a *api) cancel(ctx context.Context, in shopapi.OrderPath) (shopapi.Order, error) {
 	defer a.Shop.OrderChanged()
-	order, err := orderapi.Cancel.Call(c.ctx(), a.Orders, c.order())
+	c := callOf(ctx)
+	order, err := orderapi.Cancel.Call(ctx, a.Orders, orderapi.Ref{ID: in.ID, Buyer: c.buyer})
 	return c.shown(order), err
-}
-
-func (a *api) refund(c call, body shopapi.Refund) (shopapi.Order, error) {
-	defer a.Shop.OrderChanged()
-	return orderapi.Refund.Call(c.ctx(), a.Orders, orderapi.Refunding{ID: c.Param("id"), Restock: valueOr(body.Restock, true)})
-}
-
-func (a *api) pay(c call, body shopapi.PaymentReport) (shopapi.Order, error) {
-	err := cmp.Or(
-		checkPresent("reference", body.Reference != ""), checkText("reference", body.Reference, 1, maxIDBytes),
-		checkPresent("amount", body.Amount != nil), checkNumber("amount", body.Amount, 0, maxAmount),
-	)
-	if err != nil {
-		return shopapi.Order{}, err
-	}
-	defer a.Shop.OrderChanged()
-	return orderapi.Pay.Call(c.ctx(), a.Orders, orderapi.Report{OrderID: c.Param("id"), Reference: body.Reference, Amount: *body.Amount})
-}
-
-func (a *api) listPayments(c call) (none page.List[shopapi.Payment], err error) {
-	request, pageErr := c.page()
-	status, statusErr := statusFilter(c, paymentStatuses)
-	if err := cmp.Or(pageErr, statusErr); err != nil {
-		return none, err
-	}
-	return orderapi.ListPayments.Call(c.ctx(), a.Orders, orderapi.PaymentQuery{Status: status, Reference: c.query.Get("reference"), Page: request})
-}
-
-func (a *api) settleRefund(c call) (shopapi.Payment, error) {
-	return orderapi.SettleRefund.Call(c.ctx(), a.Orders, c.Param("reference"))
 }

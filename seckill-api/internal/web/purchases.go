@@ -1,61 +1,79 @@
 package web
 
 import (
-	"cmp"
+	"context"
+	"reflect"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
+	"seckill/internal/jsonx"
 	"seckill/internal/page"
-	"seckill/seckill-api/internal/auth"
 	"seckill/seckill-api/internal/shop"
 	"seckill/seckill-api/shopapi"
 )
 
-func (a *api) buy(c call, body shopapi.NewPurchase) (shopapi.Purchase, error) {
-	key, keyErr := c.key()
-	wait, waitErr := c.wait()
-	err := cmp.Or(keyErr, waitErr,
-		checkNumber("quantity", body.Quantity, 1, maxQuantity),
-		checkText("address_id", body.AddressID, 0, maxIDBytes),
-		checkMetadata(body.Metadata),
-	)
+func (a *api) servePurchases() {
+	// Huma documents this route and does not run it: in a rush, its parsing would be paid for by every buyer.
+	buy := serve(a, shopapi.Buy, nil)
+	buy.documented.Responses["202"].Headers = header(echo.HeaderLocation, "Where to read the purchase.")
+	buy.run = func(c call) error { return a.buy(c, buy.documented.RequestBody.Content["application/json"].Schema) }
+
+	serve(a, shopapi.GetOwnPurchase, func(ctx context.Context, in shopapi.PurchaseQuery) (shopapi.Purchase, error) {
+		purchase, err := a.Shop.Purchase(ctx, in.Sale, callOf(ctx).buyer, in.ID, in.Wait.Duration())
+		return purchaseForBuyer(purchase), err
+	})
+	serve(a, shopapi.ListOwnPurchases, func(ctx context.Context, in shopapi.SalePage) (page.List[shopapi.Purchase], error) {
+		list, err := a.Shop.Purchases(ctx, in.Sale, callOf(ctx).buyer, in.Request)
+		return page.Map(list, purchaseForBuyer), err
+	})
+	serve(a, shopapi.ListPurchases, func(ctx context.Context, in shopapi.PurchasesQuery) (page.List[shopapi.Purchase], error) {
+		return a.Shop.Purchases(ctx, in.Sale, in.Buyer, in.Request)
+	})
+}
+
+func (a *api) buy(c call, rules *huma.Schema) error {
+	wait, err := shopapi.ParseWait(c.query.Get("wait"))
 	if err != nil {
-		return shopapi.Purchase{}, err
+		return err
 	}
-	purchase, err := a.Shop.Buy(c.ctx(), shop.Request{
-		Sale: c.sale, Buyer: c.buyer, Key: key,
+	body, err := a.readPurchase(c.body, rules)
+	if err != nil {
+		return err
+	}
+	sale := c.Param("sale")
+	purchase, err := a.Shop.Buy(c.Request().Context(), shop.Request{
+		Sale: sale, Buyer: c.buyer, Key: string(c.key),
 		Quantity: valueOr(body.Quantity, 1), AddressID: body.AddressID, Metadata: body.Metadata,
-	}, wait)
-	if err == nil {
-		c.Response().Header()[echo.HeaderLocation] = []string{"/v1/sales/" + c.sale + "/purchases/" + purchase.ID}
-	}
-	return purchaseForBuyer(purchase), err
-}
-
-func (a *api) getOwnPurchase(c call) (shopapi.Purchase, error) {
-	wait, err := c.wait()
+	}, wait.Duration())
 	if err != nil {
-		return shopapi.Purchase{}, err
+		return err
 	}
-	purchase, err := a.Shop.Purchase(c.ctx(), c.sale, c.buyer, c.Param("id"), wait)
-	return purchaseForBuyer(purchase), err
+	c.Response().Header()[echo.HeaderLocation] = []string{"/v1/sales/" + sale + "/purchases/" + purchase.ID}
+	return c.send(purchaseForBuyer(purchase))
 }
 
-func (a *api) listOwnPurchases(c call) (page.List[shopapi.Purchase], error) {
-	list, err := a.purchasesOf(c, c.buyer)
-	return page.Map(list, purchaseForBuyer), err
-}
-
-func (a *api) listPurchases(c call) (page.List[shopapi.Purchase], error) {
-	return a.purchasesOf(c, c.query.Get("buyer"))
-}
-
-func (a *api) purchasesOf(c call, buyer string) (none page.List[shopapi.Purchase], err error) {
-	request, err := c.page()
-	if err := cmp.Or(err, checkPresent("buyer", buyer != ""), checkText("buyer", buyer, 1, auth.MaxBuyerBytes)); err != nil {
+// readPurchase decodes a purchase's body, and applies the rules that are declared for it.
+func (a *api) readPurchase(text []byte, rules *huma.Schema) (none shopapi.NewPurchase, _ error) {
+	if text == nil {
+		return none, nil
+	}
+	var (
+		body   shopapi.NewPurchase
+		fields any
+		result huma.ValidateResult
+	)
+	if err := shopapi.Decode(text, &body); err != nil {
 		return none, err
 	}
-	return a.Shop.Purchases(c.ctx(), c.sale, buyer, request)
+	if err := jsonx.Unmarshal(text, &fields); err != nil {
+		return none, err
+	}
+	huma.Validate(a.schemas(), rules, huma.NewPathBuffer([]byte("body"), len("body")), huma.ModeWriteToServer, fields, &result)
+	if faults := append(result.Errors, body.Resolve(nil)...); len(faults) > 0 { //nolint:gocritic // result is not used again
+		return none, invalid("", faults)
+	}
+	return body, checkBytes(reflect.ValueOf(&body))
 }
 
 func purchaseForBuyer(purchase shopapi.Purchase) shopapi.Purchase {

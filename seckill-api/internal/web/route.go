@@ -1,80 +1,115 @@
 package web
 
 import (
+	"bytes"
+	"context"
+	"io"
 	"net/http"
 	"reflect"
+	"strings"
 
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/labstack/echo/v4"
 
-	"seckill/internal/jsonx"
+	"seckill/seckill-api/shopapi"
 )
 
-// route is one operation of the API. The router and the OpenAPI document are both made from it.
-type route struct {
-	method, path string
-	name         string
-	summary      string
-	access       access
-	// parameters names what the route reads from the query and the headers; "!" marks what is required.
-	parameters []string
-	// statuses lists the successes, the usual one first. Without any, it is 200.
-	statuses []int
-	action   action
+// endpoint is a route as this server runs it.
+type endpoint struct {
+	shopapi.Operation
+	// documented is the route's entry in the OpenAPI document, which lists its parameters.
+	documented *huma.Operation
+	body       reflect.Type
+	// run answers a request that has been admitted.
+	run func(call) error
 }
 
-// action is a handler, with the types that it reads and writes.
-type action struct {
-	body, reply reflect.Type
-	run         func(call) error
+// call is a request that has been admitted.
+type call struct {
+	echo.Context
+	caller
+	target
+	// body is nil if the request has none.
+	body []byte
+	// err is set by a handler that huma has run, if it fails.
+	err error
 }
 
-var jsonContent = []string{"application/json"}
+type callKey struct{}
 
-// takes makes an action from a handler with a JSON body and a JSON reply.
-func takes[Body, Reply any](handle func(call, Body) (Reply, error)) action {
-	return action{body: reflect.TypeFor[Body](), reply: reflect.TypeFor[Reply](), run: func(c call) error {
-		body, err := readBody[Body](c)
-		if err != nil {
-			return err
-		}
-		reply, err := handle(c, body)
-		if err != nil {
-			return err
-		}
-		return c.send(reply)
-	}}
-}
+// callOf returns the request that a handler is answering.
+func callOf(ctx context.Context) *call { return ctx.Value(callKey{}).(*call) }
 
-// answers makes an action from a handler that takes no fields.
-func answers[Reply any](handle func(call) (Reply, error)) action {
-	made := takes(func(c call, _ struct{}) (Reply, error) { return handle(c) })
-	made.body = nil
-	return made
-}
+// answerWith replaces a route's usual status with another of those that it declares.
+func answerWith(ctx context.Context, status int) { callOf(ctx).Response().Status = status }
 
-func (c call) send(reply any) error {
-	c.Response().Header()[echo.HeaderContentType] = jsonContent
-	return jsonx.Write(c.Response(), reply)
-}
-
-func (r route) successes() []int {
-	if len(r.statuses) == 0 {
-		return []int{http.StatusOK}
+// serve answers a route with handle, which gets an input that has passed all its declared rules.
+// A handler may write the reply itself, to callOf(ctx).Response().
+func serve[In, Out any](a *api, route shopapi.Route[In, Out], handle func(context.Context, In) (Out, error)) *endpoint {
+	e := &endpoint{Operation: route.Operation, body: reflect.TypeFor[shopapi.None]()}
+	if body, ok := reflect.TypeFor[In]().FieldByName("Body"); ok {
+		e.body = body.Type
 	}
-	return r.statuses
+	huma.Register(a.huma, a.describe(e, reflect.TypeFor[Out]()), func(ctx context.Context, in *In) (*huma.StreamResponse, error) {
+		c := callOf(ctx)
+		var out Out
+		if c.err = checkBytes(reflect.ValueOf(in)); c.err == nil {
+			out, c.err = handle(ctx, *in)
+		}
+		return &huma.StreamResponse{Body: func(huma.Context) {
+			if c.err == nil && !c.Response().Committed {
+				c.err = c.send(out)
+			}
+		}}, nil
+	})
+	return e
 }
 
-func (a *api) handler(r route) echo.HandlerFunc {
-	status := r.successes()[0]
-	return func(e echo.Context) (err error) {
-		c := call{Context: e}
-		if c.buyer, err = a.admit(e.Request(), r.access); err != nil {
-			return err
-		}
-		if err := c.readTarget(); err != nil {
-			return err
-		}
-		e.Response().Status = status
-		return r.action.run(c)
+// adapter lets huma add its routes to Echo, behind the checks that are the same for every route.
+type adapter struct{ *api }
+
+func (a adapter) Handle(op *huma.Operation, parseAndHandle func(huma.Context)) {
+	e := op.Metadata[endpointKey].(*endpoint)
+	e.documented = op
+	if op.RequestBody != nil {
+		a.finishBody(op.RequestBody)
 	}
+	e.run = func(c call) error {
+		// Huma's decoder would let a repeated field or a wrong case pass, and its errors name Go's types.
+		if err := shopapi.Decode(c.body, reflect.New(e.body).Interface()); err != nil {
+			return err
+		}
+		parseAndHandle(humago.NewContext(op, c.forHuma(), c.Response()))
+		return c.err
+	}
+	a.echo.Add(op.Method, strings.NewReplacer("{", ":", "}", "").Replace(op.Path), func(request echo.Context) (err error) {
+		c := call{Context: request}
+		if c.caller, err = a.admit(request.Request(), e.Operation); err != nil {
+			return err
+		}
+		if c.target, err = readTarget(request, e.documented); err != nil {
+			return err
+		}
+		if c.body, err = readBody(request.Request()); err != nil {
+			return err
+		}
+		request.Response().Status = e.Statuses[0]
+		return e.run(c)
+	})
+}
+
+// forHuma returns the request in the form that huma parses. Its Content-Type is ignored, so that curl -d works.
+func (c *call) forHuma() *http.Request {
+	r := c.Request().WithContext(context.WithValue(c.Request().Context(), callKey{}, c))
+	for i, name := range c.ParamNames() {
+		r.SetPathValue(name, c.ParamValues()[i])
+	}
+	r.Header.Del(echo.HeaderContentType)
+	r.Header.Set(shopapi.KeyHeader, string(c.key))
+	if c.body == nil {
+		c.body = []byte("{}")
+	}
+	r.Body = io.NopCloser(bytes.NewReader(c.body))
+	return r
 }

@@ -1,19 +1,18 @@
-// Package web is the public HTTP API: it checks who is calling and what they sent, and passes it on.
+// Package web serves the routes that shopapi declares: it checks who is calling and what they sent, and passes it on.
+// Each topic has a file, which gives each of its routes a handler with serve.
 package web
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"net/http"
-	"net/url"
 	"runtime/debug"
-	"strings"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
-	"github.com/labstack/echo/v4/middleware"
 
+	"seckill/internal/jsonx"
 	"seckill/internal/problem"
 	"seckill/internal/rpc"
 	"seckill/internal/secret"
@@ -44,6 +43,7 @@ type api struct {
 	Config
 	limiter *auth.Limiter
 	echo    *echo.Echo
+	huma    huma.API
 }
 
 // New returns the API's handler.
@@ -57,9 +57,12 @@ func New(config Config) (http.Handler, error) {
 		}
 		a.echo.Use(cors)
 	}
-	for _, r := range a.routes() {
-		a.echo.Add(r.method, strings.NewReplacer("{", ":", "}", "").Replace(r.path), a.handler(r))
-	}
+	a.huma = a.newHuma()
+	a.serveChecks()
+	a.serveSales()
+	a.servePurchases()
+	a.serveOrders()
+	a.servePayments()
 	return a, nil
 }
 
@@ -78,6 +81,13 @@ func (a *api) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	a.echo.ServeHTTP(w, r)
 }
 
+var jsonContent = []string{"application/json"}
+
+func (c *call) send(reply any) error {
+	c.Response().Header()[echo.HeaderContentType] = jsonContent
+	return jsonx.Write(c.Response(), reply)
+}
+
 func writeError(err error, c echo.Context) {
 	if c.Response().Committed {
 		return
@@ -89,22 +99,4 @@ func writeError(err error, c echo.Context) {
 		err = problem.New(problem.MethodNotAllowed, "this path takes %s", c.Response().Header().Get(echo.HeaderAllow))
 	}
 	problem.Write(c.Response(), c.Request(), err)
-}
-
-func allowOrigins(given []string) (echo.MiddlewareFunc, error) {
-	origins := make([]string, len(given))
-	for i, origin := range given {
-		origins[i] = strings.ToLower(strings.TrimSuffix(strings.TrimSpace(origin), "/"))
-		parsed, err := url.Parse(origins[i])
-		if origins[i] != "*" && (err != nil || parsed.Host == "" || origins[i] != parsed.Scheme+"://"+parsed.Host) {
-			return nil, fmt.Errorf("CORS origin %q: write a scheme and a host, like https://shop.example.com", origin)
-		}
-	}
-	return middleware.CORSWithConfig(middleware.CORSConfig{
-		AllowOrigins:  origins,
-		AllowMethods:  []string{http.MethodGet, http.MethodPost, http.MethodPut, http.MethodPatch},
-		AllowHeaders:  []string{echo.HeaderAuthorization, echo.HeaderContentType, keyHeader},
-		ExposeHeaders: []string{echo.HeaderLocation, echo.HeaderRetryAfter},
-		MaxAge:        3600,
-	}), nil
 }

@@ -1,0 +1,30 @@
+package web
+
+import (
+	"context"
+
+	"seckill/internal/page"
+	"seckill/order-svc/orderapi"
+	"seckill/seckill-api/shopapi"
+)
+
+func (a *api) servePayments() {
+	serve(a, shopapi.ReportPayment, a.pay)
+	serve(a, shopapi.RefundOrder, a.refundOrder)
+	serve(a, shopapi.ListPayments, func(ctx context.Context, in shopapi.PaymentsQuery) (page.List[shopapi.Payment], error) {
+		return orderapi.ListPayments.Call(ctx, a.Orders, orderapi.PaymentQuery{Status: in.Status, Reference: in.Reference, Page: in.Request})
+	})
+	serve(a, shopapi.SettleRefund, func(ctx context.Context, in shopapi.PaymentPath) (shopapi.Payment, error) {
+		return orderapi.SettleRefund.Call(ctx, a.Orders, in.Reference)
+	})
+}
+
+func (a *api) pay(ctx context.Context, in shopapi.ToOrder[shopapi.PaymentReport]) (shopapi.Order, error) {
+	defer a.Shop.OrderChanged()
+	return orderapi.Pay.Call(ctx, a.Orders, orderapi.Report{OrderID: in.ID, Reference: in.Body.Reference, Amount: *in.Body.Amount})
+}
+
+func (a *api) refundOrder(ctx context.Context, in shopapi.ToOrder[shopapi.Refund]) (shopapi.Order, error) {
+	defer a.Shop.OrderChanged()
+	return orderapi.Refund.Call(ctx, a.Orders, orderapi.Refunding{ID: in.ID, Restock: *in.Body.Restock})
+}

@@ -1,0 +1,78 @@
+package web
+
+import (
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"seckill/internal/batch"
+	"seckill/internal/problem"
+	"seckill/order-svc/orderapi"
+	"seckill/seckill-api/shopapi"
+)
+
+// newSchemas returns the registry of schemas. The types of other packages know nothing of huma,
+// so each that needs more than its Go type says has a stand-in here.
+func newSchemas() huma.Registry {
+	schemas := huma.NewMapRegistry("#/components/schemas/", schemaName)
+	standIn[time.Time, timeSchema](schemas)
+	standIn[shopapi.End, timeSchema](schemas)
+	standIn[batch.Mode, modeSchema](schemas)
+	standIn[orderapi.Status, orderStatusSchema](schemas)
+	standIn[orderapi.PaymentStatus, paymentStatusSchema](schemas)
+	standIn[problem.Code, codeSchema](schemas)
+	standIn[humaError, problem.Error](schemas)
+	return schemas
+}
+
+func standIn[Real, StandIn any](schemas huma.Registry) {
+	schemas.RegisterTypeAlias(reflect.TypeFor[Real](), reflect.TypeFor[StandIn]())
+}
+
+// schemaName gives the names that generated clients know: SaleList for a page of sales.
+func schemaName(t reflect.Type, hint string) string {
+	name := huma.DefaultSchemaNamer(t, hint)
+	if item, isList := strings.CutPrefix(name, "List"); isList {
+		return item + "List"
+	}
+	if name == "Error" {
+		return "Problem"
+	}
+	return name
+}
+
+type (
+	timeSchema          string
+	modeSchema          string
+	orderStatusSchema   string
+	paymentStatusSchema string
+	codeSchema          string
+)
+
+// Schema gives the format as an extension, which huma prints and does not check: shopapi.Decode
+// checks times, and says more about what is wrong with one.
+func (timeSchema) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeString, Extensions: map[string]any{"format": "date-time"}}
+}
+
+func (modeSchema) Schema(huma.Registry) *huma.Schema { return oneOf(batch.Saga, batch.TCC) }
+
+func (orderStatusSchema) Schema(huma.Registry) *huma.Schema {
+	return oneOf(orderapi.Unpaid, orderapi.Paid, orderapi.Cancelled, orderapi.Expired, orderapi.Refunded)
+}
+
+func (paymentStatusSchema) Schema(huma.Registry) *huma.Schema {
+	return oneOf(orderapi.PaymentApplied, orderapi.PaymentRefundDue, orderapi.PaymentRefunded)
+}
+
+func (codeSchema) Schema(huma.Registry) *huma.Schema { return oneOf(problem.Codes()...) }
+
+func oneOf[Value ~string](values ...Value) *huma.Schema {
+	schema := &huma.Schema{Type: huma.TypeString}
+	for _, value := range values {
+		schema.Enum = append(schema.Enum, string(value))
+	}
+	return schema
+}

@@ -1,0 +1,96 @@
+package shopapi
+
+import (
+	"net/http"
+	"time"
+
+	"seckill/internal/batch"
+	"seckill/internal/page"
+)
+
+// The routes about sales.
+var (
+	ListSales = route[page.Request, page.List[Sale]]("listSales", "GET /v1/sales", Anyone,
+		"List sales by id")
+	GetSale = route[SalePath, Sale]("getSale", "GET /v1/sales/{sale}", Anyone,
+		"Read a sale, with the server's time and the units that remain")
+	CreateSale = route[ToSale[NewSale], Sale]("createSale", "PUT /v1/admin/sales/{sale}", Admin,
+		"Create a sale; a repeat of the first request gets 200").answering(http.StatusCreated, http.StatusOK)
+	EditSale = route[ToSale[SaleEdit], Sale]("editSale", "PATCH /v1/admin/sales/{sale}", Admin,
+		"Change a sale; earlier purchases keep their price")
+	RestockSale = route[RestockRequest, Sale]("restock", "POST /v1/admin/sales/{sale}/restock", Admin,
+		"Add or withdraw units, once for each key")
+	PauseSale = route[SalePath, Sale]("pauseSale", "POST /v1/admin/sales/{sale}/pause", Admin,
+		"Stop taking purchases for now")
+	ResumeSale = route[SalePath, Sale]("resumeSale", "POST /v1/admin/sales/{sale}/resume", Admin,
+		"Take purchases again")
+	CloseSale = route[SalePath, Sale]("closeSale", "POST /v1/admin/sales/{sale}/close", Admin,
+		"End a sale for good")
+	GetStats = route[SalePath, Stats]("getStats", "GET /v1/admin/sales/{sale}/stats", Viewer,
+		"Read a sale's live figures")
+)
+
+// SalePath names a sale.
+type SalePath struct {
+	Sale string `path:"sale"`
+}
+
+// SalePage asks for a page of something that a sale has.
+type SalePage struct {
+	Sale string `path:"sale"`
+	page.Request
+}
+
+// ToSale is a body that is sent to a sale.
+type ToSale[Body any] struct {
+	Sale string `path:"sale"`
+	Body Body
+}
+
+// RestockRequest is the input of RestockSale.
+type RestockRequest struct {
+	Sale string `path:"sale"`
+	Key  Key    `header:"Idempotency-Key" required:"true"`
+	Body Restock
+}
+
+// SaleStatus says whether a sale takes purchases.
+type SaleStatus string
+
+// The statuses of a sale.
+const (
+	Upcoming SaleStatus = "upcoming"
+	Open     SaleStatus = "open"
+	Paused   SaleStatus = "paused"
+	SoldOut  SaleStatus = "sold_out"
+	Ended    SaleStatus = "ended"
+)
+
+// Sale is a sale's terms and how it stands now.
+type Sale struct {
+	ID               string     `json:"id"`
+	Name             string     `json:"name"`
+	SKU              string     `json:"sku"`
+	Stock            int64      `json:"stock"`
+	Price            int64      `json:"price"`
+	Currency         string     `json:"currency"`
+	PerBuyerLimit    int        `json:"per_buyer_limit"`
+	StartsAt         time.Time  `json:"starts_at"`
+	EndsAt           *time.Time `json:"ends_at" nullable:"true"`
+	PayWithinSeconds int        `json:"pay_within_seconds"`
+	Mode             batch.Mode `json:"mode"`
+	Now              time.Time  `json:"now"`
+	Remaining        int64      `json:"remaining"`
+	Status           SaleStatus `json:"status" enum:"upcoming,open,paused,sold_out,ended"`
+}
+
+// Stats sets a sale's gate and stock row side by side. It is cheap enough to poll.
+type Stats struct {
+	Now           time.Time `json:"now"`
+	GateBuilt     bool      `json:"gate_built" doc:"False while Redis has no gate for the sale."`
+	GateRemaining int64     `json:"gate_remaining"`
+	Queued        int64     `json:"queued" doc:"Purchases that are admitted and not yet settled."`
+	Ordered       int64     `json:"ordered" doc:"Purchases settled as orders since Redis last lost its data."`
+	Total         int64     `json:"total"`
+	Available     int64     `json:"available"`
+}
