@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/dtm-labs/dtm/client/dtmcli"
@@ -16,6 +15,7 @@ import (
 	"github.com/go-resty/resty/v2"
 
 	"seckill/internal/problem"
+	"seckill/internal/redact"
 	"seckill/internal/rpc"
 	"seckill/orchestrator/dtmapi"
 )
@@ -37,7 +37,8 @@ func (s *store) installBranchClients() {
 			SetDisableWarn(true).
 			OnError(func(request *resty.Request, err error) {
 				if wrapped, ok := errors.AsType[*url.Error](err); ok {
-					err = wrapped.Err // the op has its URL already
+					wrapped.URL = redact.URLs(wrapped.URL) // DTM repeats this error in its reply to a submit
+					err = wrapped.Err                      // the op has its URL already
 				}
 				s.recordFailure(request, "no reply: "+err.Error())
 			}).
@@ -53,11 +54,11 @@ func (s *store) installBranchClients() {
 
 // recordFailure counts a call that did not succeed. A call that did costs nothing.
 func (s *store) recordFailure(request *resty.Request, reason string) {
-	reason = strings.TrimSpace(strings.ToValidUTF8(reason[:min(len(reason), maxErrorBytes)], ""))
-	call, now := request.QueryParam, time.Now()
-	_, err := s.exec(`INSERT INTO branch_failures (gid, branch_id, op, calls, last_error, last_time) VALUES (?, ?, ?, 1, ?, ?)
-		ON DUPLICATE KEY UPDATE calls = calls + 1, last_error = ?, last_time = ?`,
-		call.Get("gid"), call.Get("branch_id"), call.Get("op"), reason, now, reason, now)
+	call := request.QueryParam
+	err := s.write(write{gid: call.Get("gid"), plan: func(changes *script, _ lockedRow) error {
+		changes.statement(countFailures).addRow(call.Get("gid"), call.Get("branch_id"), call.Get("op"), 1, readable(reason, maxErrorBytes), changes.now)
+		return nil
+	}})
 	if err != nil {
 		slog.Debug("a branch's failure went unrecorded", "gid", call.Get("gid"), "error", err)
 	}

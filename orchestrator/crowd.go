@@ -8,8 +8,8 @@ import (
 
 const maxRequestsAtOnce = 512
 
-// atMost refuses requests past a number under way. DTM waits for its database for as long as it takes,
-// even after the caller has gone, so without this each retry of a long outage would stay in memory.
+// atMost refuses requests past a number under way. DTM goes on with a request even after its caller
+// has gone, so without this the retries of a long outage would pile up in memory.
 func atMost(limit int, next http.Handler) http.Handler {
 	places := make(chan struct{}, limit)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -31,6 +31,8 @@ const (
 	patience = 30 * time.Second
 	// The wire to the database is cut at the commit of a transaction that mentions this.
 	doomed = "doomed-at-commit"
+	// The wire is cut at an op's result that goes with this, as many times as cutsLeft says.
+	flaky = "flaky-wire"
 	// The statements that mention this are counted.
 	traced = "traced-payload"
 )
@@ -48,6 +50,8 @@ type fixture struct {
 	dtm        dtmapi.Client
 	log        record
 	tracedSent atomic.Int64
+	cutsLeft   atomic.Int64
+	dsn        string
 }
 
 var (
@@ -59,8 +63,9 @@ func open(tb testing.TB) *fixture {
 	tb.Helper()
 	opening.Do(func() {
 		slog.SetDefault(slog.New(slog.NewTextHandler(&shared.log, &slog.HandlerOptions{Level: slog.LevelDebug})))
+		shared.dsn = shared.tap(tb, stacktest.Database(tb))
 		service, err := Open(context.Background(), Config{
-			DSN:   shared.tap(tb, stacktest.Database(tb)),
+			DSN:   shared.dsn,
 			Token: secret.Pair{Current: token, Previous: "the-old-token"},
 		})
 		require.NoError(tb, err)
@@ -100,10 +105,14 @@ func (f *fixture) relay(client net.Conn, network, address string) {
 	for cut := false; ; {
 		n, err := client.Read(buffer)
 		sent := buffer[:n]
+		cut = cut || bytes.Contains(sent, []byte(doomed))
 		if err != nil || cut && bytes.HasSuffix(sent, []byte("COMMIT")) {
 			return
 		}
-		cut = cut || bytes.Contains(sent, []byte(doomed))
+		if f.cutsLeft.Load() > 0 && bytes.Contains(sent, []byte(flaky)) && bytes.Contains(sent, []byte("UPDATE trans_branch_op")) {
+			f.cutsLeft.Add(-1)
+			return
+		}
 		f.tracedSent.Add(int64(bytes.Count(sent, []byte(traced))))
 		if _, err := server.Write(sent); err != nil {
 			return
@@ -165,6 +174,13 @@ type branch struct {
 	record
 	url    string
 	status atomic.Int64
+}
+
+// refusing is a branch that refuses each action, and accepts each compensation.
+func refusing(w http.ResponseWriter, r *http.Request) {
+	if r.FormValue("op") == "action" {
+		http.Error(w, "not at http://"+r.Host+r.URL.String(), http.StatusConflict)
+	}
 }
 
 func newBranch(tb testing.TB, status int) *branch {

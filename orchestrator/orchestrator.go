@@ -1,5 +1,5 @@
-// Package orchestrator hosts the DTM server: its HTTP API behind a token, its SQL store,
-// its recovery and its clean-up. DTM's global state and panics stay inside this package.
+// Package orchestrator hosts the DTM server: its HTTP API behind a token, with our
+// own store, recovery and clean-up. DTM's global state and panics stay inside this package.
 package orchestrator
 
 import (
@@ -12,17 +12,19 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dtm-labs/dtm/dtmutil"
 	"github.com/gin-gonic/gin"
 
 	_ "seckill/internal/dtmlog" // DTM's own logger prints headers and payloads
 	"seckill/internal/loop"
-	"seckill/internal/rpc"
 	"seckill/internal/secret"
-	"seckill/internal/sqldb"
 )
 
-// A saga's request holds a payload of up to 64 KB for each branch, escaped once more.
-const maxRequestBytes = 4 << 20
+const (
+	// A saga's request holds a payload of up to 64 KB for each branch, escaped once more.
+	maxRequestBytes  = 4 << 20
+	statementTimeout = 4 * time.Second
+)
 
 //go:embed migrations
 var migrations embed.FS
@@ -47,21 +49,14 @@ type Service struct {
 
 // Open connects to the store and migrates it. It can succeed once in a process, because DTM's state is global.
 func Open(ctx context.Context, config Config) (*Service, error) {
-	db, err := sqldb.Open(config.DSN, nil)
+	store, err := openStore(ctx, config.DSN)
 	if err != nil {
 		return nil, fmt.Errorf("DTM's database: %w", err)
 	}
-	store := &store{db: db}
-	err = sqldb.Migrate(ctx, db, migrations, "migrations")
-	if err == nil && opened.Swap(true) {
-		err = errors.New("this process has already opened an orchestrator")
+	if opened.Swap(true) {
+		return nil, errors.Join(errors.New("this process has already opened an orchestrator"), store.close())
 	}
-	if err == nil {
-		err = install(store)
-	}
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("DTM's database: %w", err), sqldb.Close(db))
-	}
+	install(store)
 	return &Service{config: config, store: store}, nil
 }
 
@@ -70,6 +65,8 @@ func (s *Service) Handler() http.Handler {
 	// DTM's own engine would copy each body for a debug line, and print the headers after a panic.
 	gin.SetMode(gin.ReleaseMode)
 	api := gin.New()
+	api.UseRawPath = true // a topic's name may hold an escaped slash
+	api.Use(s.intercept)
 	addRoutes(api)
 	api.GET("/api/dtmsvr/failures", s.serveFailures)
 	api.Any("/api/ping", func(c *gin.Context) { c.JSON(http.StatusOK, gin.H{"msg": "pong"}) })
@@ -80,12 +77,22 @@ func (s *Service) Handler() http.Handler {
 	return mux
 }
 
-// Run recovers unfinished transactions, follows the topics and deletes old transactions.
+// intercept runs ahead of DTM's handlers, and changes or replaces some of them.
+func (s *Service) intercept(c *gin.Context) {
+	switch c.FullPath() {
+	case "/api/dtmsvr/prepare", "/api/dtmsvr/submit":
+		s.store.expandTopics(c)
+	case "/api/dtmsvr/forceStop":
+		dtmutil.WrapHandler2(s.store.forceStop)(c)
+		c.Abort()
+	}
+}
+
+// Run recovers unfinished transactions and deletes old transactions.
 // Once ctx ends, it returns as soon as the recoveries under way have.
 func (s *Service) Run(ctx context.Context) error {
 	var work sync.WaitGroup
 	work.Go(func() { s.store.recoverDue(ctx) })
-	work.Go(func() { loop.Every(ctx, "refresh of DTM's topics", topicsInterval, nil, s.store.loadTopics) })
 	if s.config.Retention > 0 {
 		work.Go(func() {
 			loop.Every(ctx, "purge of old transactions", min(purgeInterval, s.config.Retention), nil, func(ctx context.Context) error {
@@ -98,9 +105,9 @@ func (s *Service) Run(ctx context.Context) error {
 }
 
 // Close closes the store. Whatever DTM was doing is taken up by the next recovery.
-func (s *Service) Close() error { return sqldb.Close(s.store.db) }
+func (s *Service) Close() error { return s.store.close() }
 
 // bounded returns a context for one statement of ours. DTM passes none to its store.
 func bounded(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(ctx, rpc.Timeout)
+	return context.WithTimeout(ctx, statementTimeout)
 }

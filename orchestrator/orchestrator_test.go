@@ -3,8 +3,10 @@ package orchestrator
 import (
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"seckill/orchestrator/dtmapi"
@@ -119,8 +121,49 @@ func TestTopicsTakeEffectAndCanBeDeleted(t *testing.T) {
 	require.Equal(t, []string{"01-02 action both", "01 action one"}, second.distinct())
 
 	// As another instance would create it: in the store, behind this one's back.
-	require.NoError(t, f.store.Store.CreateKV("topics", topic, `[{"url":"`+first.url+`"}]`))
-	eventually(t, func() bool { return publish("again") == http.StatusOK })
+	require.NoError(t, f.store.CreateKV("topics", topic, `[{"url":"`+first.url+`"}]`))
+	require.Equal(t, http.StatusOK, publish("again"))
+}
+
+// Run this one with -race.
+func TestMessagesArePublishedWhileTheirTopicChanges(t *testing.T) {
+	t.Parallel()
+	f, topic, steady := open(t), newGID(), newBranch(t, 200)
+	require.NoError(t, f.dtm.Subscribe(t.Context(), topic, dtmapi.Subscriber{URL: steady.url}))
+	var changes sync.WaitGroup
+	defer changes.Wait()
+	changes.Go(func() {
+		for range 10 {
+			assert.NoError(t, f.dtm.Subscribe(t.Context(), topic, dtmapi.Subscriber{URL: steady.url + "/other"}))
+			assert.NoError(t, f.dtm.Unsubscribe(t.Context(), topic, steady.url+"/other"))
+		}
+	})
+	for range 10 {
+		require.Equal(t, http.StatusOK, f.post(t, "submit", fields{
+			"gid": newGID(), "trans_type": "msg", "wait_result": true,
+			"steps": []fields{{"action": "topic://" + topic, "data": "a"}, {"action": steady.url, "data": "b"}},
+		}))
+	}
+	require.Contains(t, steady.lines(), "02 action b")
+}
+
+func TestNoCredentialInAURLIsRepeated(t *testing.T) {
+	t.Parallel()
+	f, refused, broken := open(t), newGID(), newGID()
+	guarded := func(url string) string { return strings.Replace(url, "://", "://ann:hush-1@", 1) + "/?key=hush-2" }
+	_, refusal := f.send(t, http.MethodPost, "/api/dtmsvr/submit", token, saga(refused, guarded(serve(t, refusing)), "a"))
+	hangingUp := serve(t, func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) })
+	require.NoError(t, f.dtm.Subscribe(t.Context(), broken, dtmapi.Subscriber{URL: guarded(hangingUp)}))
+	_, fault := f.send(t, http.MethodPost, "/api/dtmsvr/submit", token, fields{
+		"gid": broken, "trans_type": "msg", "wait_result": true, "steps": []fields{{"action": "topic://" + broken}}, "payloads": []string{"a"},
+	})
+	require.NoError(t, f.dtm.ForceStop(t.Context(), broken))
+	f.await(t, refused, dtmapi.Failed)
+	_, failures := f.send(t, http.MethodGet, "/api/dtmsvr/failures?gid="+refused+"&gid="+broken, token, nil)
+	for _, text := range []string{refusal, fault, failures, f.find(t, refused).RollbackReason, strings.Join(f.log.lines(), " ")} {
+		require.Contains(t, text, "/?xxxxx")
+		require.NotContains(t, text, "hush")
+	}
 }
 
 // BenchmarkSagaOfAFullBatch includes the client, a proxy before the database, and two idle branches.

@@ -30,3 +30,10 @@ func withRepeats(stored []storage.TransBranchStore) []storage.TransBranchStore {
 	}
 	return stored
 }
+
+func payloadBytes(ops []storage.TransBranchStore) (sum int) {
+	for _, op := range ops {
+		sum += len(op.BinData)
+	}
+	return sum
+}

@@ -2,103 +2,143 @@ package orchestrator
 
 import (
 	"context"
+	_ "embed" // for findURLs
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/dtm-labs/dtm/client/dtmcli/dtmimp"
 	"github.com/dtm-labs/dtm/dtmsvr"
-	"github.com/dtm-labs/dtm/dtmsvr/storage"
-	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+	"gorm.io/gorm"
 
 	"seckill/internal/loop"
 )
 
 const (
-	// retrySeconds is both the first retry interval and the longest. Any shorter, and
-	// recovery would repeat the calls of transactions that are merely slow.
-	retrySeconds  = 2
-	pollInterval  = 400 * time.Millisecond
-	maxRecoveries = 32
-
-	unfinished = "status IN ('prepared', 'submitted', 'aborting')"
+	pollInterval         = 400 * time.Millisecond
+	maxRecoveriesPerLane = 32
+	maxRecoveries        = 512
+	gidsPerLookup        = 500
 )
 
-// recoverDue runs DTM's recovery, which takes one transaction at a time, in as many
-// goroutines as there is work for. When idle it costs one small query for each poll.
+//go:embed sql/find_urls.sql
+var findURLs string
+
+// recovery runs the transactions whose retry is due. Those that call the same branches share a lane, with
+// workers of its own, so a branch that hangs or fails holds up only the transactions that use it.
+type recovery struct {
+	store   *store
+	workers sync.WaitGroup
+	// places are given out in turn, so when they run short each lane still gets its share.
+	places *semaphore.Weighted
+
+	mutex sync.Mutex
+	lanes map[string]*lane
+	// taken has the gids that wait in a lane or are running.
+	taken map[string]bool
+}
+
+type lane struct {
+	waiting []string
+	workers int
+}
+
+// recoverDue returns once ctx has ended and so have the recoveries under way.
+// When idle it costs one small query for each poll.
 func (s *store) recoverDue(ctx context.Context) {
-	var workers errgroup.Group
-	workers.SetLimit(maxRecoveries)
-	loop.Every(ctx, "recovery of transactions", pollInterval, nil, func(ctx context.Context) error {
-		ids, err := s.due(ctx, maxRecoveries)
-		for range ids {
-			workers.TryGo(func() error {
-				for ctx.Err() == nil && dtmsvr.CronTransOnce() != "" {
-					continue
-				}
-				return nil
-			})
-		}
-		return err
+	r := &recovery{store: s, places: semaphore.NewWeighted(maxRecoveries), lanes: map[string]*lane{}, taken: map[string]bool{}}
+	loop.Every(ctx, "recovery of transactions", pollInterval, nil, r.poll)
+	r.workers.Wait()
+}
+
+func (r *recovery) poll(ctx context.Context) error {
+	var due []string
+	_, err := r.store.query(func(db *gorm.DB) *gorm.DB {
+		return db.Table("trans_global FORCE INDEX (by_status)").Where("status IN ? AND next_cron_time <= ?", unfinished, time.Now()).
+			Order("next_cron_time").Pluck("gid", &due)
 	})
-	_ = workers.Wait() // the workers return no errors
-}
-
-// due lists the transactions whose retry is due, those that have waited longest first.
-func (s *store) due(ctx context.Context, limit int) (ids []uint64, err error) {
-	ctx, cancel := bounded(ctx)
-	defer cancel()
-	err = s.db.WithContext(ctx).Raw("SELECT id FROM trans_global FORCE INDEX (by_status) WHERE "+unfinished+
-		" AND next_cron_time <= ? ORDER BY next_cron_time LIMIT ?", time.Now(), limit).Scan(&ids).Error
-	return ids, err
-}
-
-// LockOneGlobalTrans claims a due transaction by putting off its next retry. This and the two
-// resets below replace DTM's, which write whole seconds of local time into their SQL.
-func (s *store) LockOneGlobalTrans(time.Duration) *storage.TransGlobalStore {
-	s.claiming.Lock() // or this process's workers would all go for the same one
-	defer s.claiming.Unlock()
-	for {
-		ids, err := s.due(context.Background(), 1)
-		dtmimp.E2P(err)
-		if len(ids) == 0 {
-			return nil
+	if err != nil {
+		return err
+	}
+	r.mutex.Lock()
+	due = slices.DeleteFunc(due, func(gid string) bool { return r.taken[gid] })
+	r.mutex.Unlock()
+	for gids := range slices.Chunk(due, gidsPerLookup) {
+		branches, err := r.store.branchesOf(gids)
+		if err != nil {
+			return err
 		}
-		now := time.Now()
-		claimed, err := s.exec("UPDATE trans_global SET next_cron_time = ? WHERE id = ? AND next_cron_time <= ? AND "+unfinished,
-			now.Add(retrySeconds*time.Second), ids[0], now)
-		dtmimp.E2P(err)
-		if claimed == 1 {
-			return s.read(ids[0])
+		for _, gid := range gids {
+			r.enqueue(ctx, strings.Join(slices.Sorted(maps.Keys(branches[gid])), " "), gid)
 		}
 	}
+	return nil
 }
 
-func (s *store) read(id uint64) *storage.TransGlobalStore {
-	ctx, cancel := bounded(context.Background())
-	defer cancel()
-	var global storage.TransGlobalStore
-	dtmimp.E2P(s.db.WithContext(ctx).Take(&global, id).Error)
-	return &global
-}
-
-// TouchCronTime schedules the next retry. DTM doubles the interval without end, so ten minutes
-// of outage could cost ten more. Only a transaction that asked for a longer interval gets one.
-func (s *store) TouchCronTime(global *storage.TransGlobalStore, seconds int64, next *time.Time) {
-	if longest := max(retrySeconds, global.RetryInterval); seconds > longest {
-		seconds, next = longest, new(time.Now().Add(time.Duration(longest)*time.Second))
+// branchesOf gives the hosts and paths that each transaction may call. A query may differ for each gid, and is left out.
+func (s *store) branchesOf(gids []string) (map[string]map[string]bool, error) {
+	var calls []struct{ Gid, URL string }
+	_, err := s.query(func(db *gorm.DB) *gorm.DB { return db.Raw(findURLs, gids, gids).Scan(&calls) })
+	branches := map[string]map[string]bool{}
+	for _, gid := range gids {
+		branches[gid] = map[string]bool{}
 	}
-	s.Store.TouchCronTime(global, seconds, next)
+	for _, call := range calls {
+		if address, err := url.Parse(call.URL); err == nil {
+			branches[call.Gid][address.Host+address.Path] = true
+		}
+	}
+	return branches, err
 }
 
-// ResetCronTime makes up to limit transactions due, of those that would wait longer than after.
-func (s *store) ResetCronTime(after time.Duration, limit int64) (count int64, more bool, err error) {
-	now := time.Now()
-	count, err = s.exec("UPDATE trans_global SET next_cron_time = ? WHERE "+unfinished+" AND next_cron_time > ? LIMIT ?",
-		now, now.Add(after), limit)
-	return count, count == limit, err
+func (r *recovery) enqueue(ctx context.Context, laneName, gid string) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	l := r.lanes[laneName]
+	if l == nil {
+		l = &lane{}
+		r.lanes[laneName] = l
+	}
+	r.taken[gid], l.waiting = true, append(l.waiting, gid)
+	if l.workers == maxRecoveriesPerLane {
+		return
+	}
+	l.workers++
+	r.workers.Go(func() {
+		for gid, more := r.next(laneName, nil); more && r.places.Acquire(ctx, 1) == nil; gid, more = r.next(laneName, &gid) {
+			// Whatever fails here leaves the transaction unfinished, and it comes due again.
+			_ = dtmimp.CatchP(func() { r.store.runOnce(gid) })
+			r.places.Release(1)
+		}
+	})
 }
 
-// ResetTransGlobalCronTime makes one transaction due. DTM's own puts the gid into its SQL unquoted.
-func (s *store) ResetTransGlobalCronTime(global *storage.TransGlobalStore) error {
-	_, err := s.exec("UPDATE trans_global SET next_cron_time = ? WHERE id = ?", time.Now(), global.ID)
-	return err
+// next notes that a worker has finished a gid, and gives it another. With none left, the worker leaves the lane.
+func (r *recovery) next(laneName string, finished *string) (gid string, found bool) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if finished != nil {
+		delete(r.taken, *finished)
+	}
+	l := r.lanes[laneName]
+	if len(l.waiting) > 0 {
+		gid, l.waiting = l.waiting[0], l.waiting[1:]
+		return gid, true
+	}
+	if l.workers--; l.workers == 0 {
+		delete(r.lanes, laneName)
+	}
+	return "", false
+}
+
+// runOnce lets DTM take a transaction as far as its branches allow.
+func (s *store) runOnce(gid string) {
+	dtmimp.E2P(s.claim(gid))
+	transaction := &dtmsvr.TransGlobal{TransGlobalStore: *s.FindTransGlobalStore(gid)}
+	transaction.WaitResult = true
+	_ = transaction.Process(s.FindBranches(gid)) // the failed calls are recorded
 }

@@ -1,6 +1,7 @@
 package orchestrator
 
 import (
+	"context"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -9,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/dtm-labs/dtm/dtmsvr/storage"
 	"github.com/stretchr/testify/require"
 
 	"seckill/orchestrator/dtmapi"
@@ -21,7 +23,10 @@ func serve(t *testing.T, handle http.HandlerFunc) string {
 }
 
 // waitingRoom is a branch that answers nobody until some number of calls wait at once.
-type waitingRoom struct{ url string }
+type waitingRoom struct {
+	url     string
+	waiting *atomic.Int64
+}
 
 func newWaitingRoom(t *testing.T, quorum int64) waitingRoom {
 	var waiting atomic.Int64
@@ -39,7 +44,7 @@ func newWaitingRoom(t *testing.T, quorum int64) waitingRoom {
 		}
 	})
 	t.Cleanup(admit)
-	return waitingRoom{url}
+	return waitingRoom{url, &waiting}
 }
 
 func TestRecoveryRunsTransactionsSideBySide(t *testing.T) {
@@ -101,4 +106,25 @@ func TestAbandonedTCCIsCancelled(t *testing.T) {
 	f.await(t, gid, dtmapi.Failed)
 	require.Equal(t, []string{"01 cancel a"}, service.distinct())
 	require.False(t, f.find(t, gid).ForceStopped())
+}
+
+func TestAHangingBranchDoesNotHoldUpTheRecoveryOfOthers(t *testing.T) {
+	t.Parallel()
+	f, room, healthy := open(t), newWaitingRoom(t, 1000), newBranch(t, 200)
+	// These are stored as a crash leaves them. A call to the room hangs for longer than the test's patience.
+	abandon := func(url string) string {
+		global := finishedSaga(newGID())
+		global.Status, global.Protocol, global.Options = "submitted", "http", `{"request_timeout":100}`
+		global.TransType = "msg" // unlike a saga, it keeps its worker for as long as a call hangs
+		op := storage.TransBranchStore{Gid: global.Gid, BranchID: "01", Op: "action", Status: "prepared", URL: url + "?for=" + global.Gid}
+		require.NoError(t, f.store.MaySaveNewTrans(global, []storage.TransBranchStore{op}))
+		return global.Gid
+	}
+	for range 2 * maxRecoveriesPerLane {
+		gid := abandon(room.url)
+		t.Cleanup(func() { _ = f.dtm.ForceStop(context.Background(), gid) })
+	}
+	eventually(t, func() bool { return room.waiting.Load() >= maxRecoveriesPerLane })
+	f.await(t, abandon(healthy.url), dtmapi.Succeed)
+	require.EqualValues(t, maxRecoveriesPerLane, room.waiting.Load())
 }

@@ -2,101 +2,91 @@ package orchestrator
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
-	"sync"
 
-	"github.com/dtm-labs/dtm/client/dtmcli"
-	"github.com/dtm-labs/dtm/client/dtmcli/dtmimp"
 	"github.com/dtm-labs/dtm/dtmsvr/storage"
-	dtmsql "github.com/dtm-labs/dtm/dtmsvr/storage/sql"
+	"github.com/go-sql-driver/mysql"
 	"gorm.io/gorm"
 
+	"seckill/internal/group"
 	"seckill/internal/sqldb"
 )
 
-// store is DTM's SQL store with some methods guarded or made cheaper. As in DTM, a method
-// without an error result reports failure by a panic, which DTM's callers recover.
-type store struct {
-	dtmsql.Store
-	db *gorm.DB
+const (
+	maxGroupSize = 256
+	// Escaping can double a payload, and a statement must fit max_allowed_packet, which may be only 4 MiB.
+	maxGroupBytes = 1 << 20
+	// A submit that does not wait for its result leaves work behind, so this is well above maxRequestsAtOnce.
+	maxWaiting = 16_384
+)
 
-	claiming      sync.Mutex
-	loadingTopics sync.Mutex
+// store is DTM's Store on MySQL, in which concurrent transactions share statements and commits.
+// As DTM expects, a method without an error result reports failure by a panic.
+type store struct {
+	// This stays nil. It stands for the methods that only DTM's own start-up and background
+	// loops call, which we do not run: Ping, PopulateData, UpdateBranches and LockOneGlobalTrans.
+	storage.Store
+
+	db           *gorm.DB
+	pool         *sql.DB
+	writes       *group.Queue[write, struct{}]
+	transactions *group.Queue[string, []storage.TransGlobalStore]
+	ops          *group.Queue[string, []storage.TransBranchStore]
+	// open ends when the store is closed.
+	open       context.Context //nolint:containedctx // DTM passes no context to its store
+	markClosed context.CancelFunc
 }
 
-// exec runs one statement of ours and returns how many rows it changed.
-func (s *store) exec(statement string, args ...any) (changed int64, err error) {
-	ctx, cancel := bounded(context.Background())
+func openStore(ctx context.Context, dsn string) (*store, error) {
+	config, err := mysql.ParseDSN(dsn)
+	if err != nil {
+		return nil, fmt.Errorf("not a DSN: %w", err)
+	}
+	config.MultiStatements = true
+	db, err := sqldb.Open(config.FormatDSN(), nil)
+	if err != nil {
+		return nil, err
+	}
+	s := &store{
+		db:           db,
+		transactions: newReader(db, func(row *storage.TransGlobalStore) string { return row.Gid }),
+		ops:          newReader(db, func(row *storage.TransBranchStore) string { return row.Gid }),
+	}
+	s.open, s.markClosed = context.WithCancel(context.Background())
+	s.writes = group.New(group.Config[write, struct{}]{
+		Run:      func(ctx context.Context, writes []*pendingWrite) error { return s.commit(ctx, writes, "NOWAIT") },
+		IsOutage: func(err error) bool { return errors.Is(err, errNoConnection) },
+		Keys:     func(w write) []string { return []string{w.gid} },
+		Bytes:    func(w write) int { return w.bytes },
+		MaxBytes: maxGroupBytes, MaxSize: maxGroupSize, MaxWaiting: maxWaiting, Timeout: statementTimeout,
+	})
+	if s.pool, err = db.DB(); err == nil {
+		err = sqldb.Migrate(ctx, db, migrations, "migrations")
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	return s, nil
+}
+
+func (s *store) close() error {
+	s.markClosed()
+	return sqldb.Close(s.db)
+}
+
+// GetStorage makes the store its own factory.
+func (s *store) GetStorage() storage.Store { return s }
+
+// query runs one statement that is too rare to need a group.
+func (s *store) query(run func(db *gorm.DB) *gorm.DB) (rows int64, err error) {
+	ctx, cancel := bounded(s.open)
 	defer cancel()
 	err = sqldb.RetryLocks(func() error {
-		result := s.db.WithContext(ctx).Exec(statement, args...)
-		changed = result.RowsAffected
+		result := run(s.db.WithContext(ctx))
+		rows = result.RowsAffected
 		return result.Error
 	})
-	return changed, err
-}
-
-// MaySaveNewTrans stores a transaction, or reports that its gid is taken.
-func (s *store) MaySaveNewTrans(global *storage.TransGlobalStore, ops []storage.TransBranchStore) error {
-	if global.TransType == "msg" && global.Concurrent {
-		// DTM would call the branches in goroutines that recover nothing: a store error would end the process.
-		global.Concurrent = false
-		global.Options = dtmimp.MustMarshalString(global.TransOptions)
-	}
-	// The ops have the payloads by now. Left here, they would be marshalled for each of DTM's log lines.
-	global.Payloads, global.Steps = nil, nil
-	err := s.Store.MaySaveNewTrans(global, withoutRepeats(ops))
-	if !errors.Is(err, storage.ErrUniqueConflict) {
-		// DTM's submit ignores any other error, and would call branches that no recovery knows of.
-		dtmimp.E2P(err)
-	}
-	return err
-}
-
-// FindBranches reads a transaction's ops.
-func (s *store) FindBranches(gid string) []storage.TransBranchStore {
-	return withRepeats(s.Store.FindBranches(gid))
-}
-
-// LockGlobalSaveBranches adds ops or, given a position, records how one ended. Either happens
-// only while the transaction has the given status.
-func (s *store) LockGlobalSaveBranches(gid, status string, ops []storage.TransBranchStore, position int) {
-	if position < 0 {
-		s.Store.LockGlobalSaveBranches(gid, status, withoutRepeats(ops), position)
-		return
-	}
-	// DTM takes four round trips and sends the payload again. Writing the transaction's
-	// row locks it, as DTM's SELECT FOR UPDATE does.
-	for _, op := range ops {
-		changed, err := s.exec(`UPDATE trans_global g STRAIGHT_JOIN trans_branch_op o ON o.gid = g.gid
-			SET g.update_time = ?, o.update_time = ?, o.finish_time = ?, o.status = ?
-			WHERE g.gid = ? AND g.status = ? AND o.branch_id = ? AND o.op = ?`,
-			op.UpdateTime, op.UpdateTime, op.FinishTime, op.Status, gid, status, op.BranchID, op.Op)
-		dtmimp.E2P(err)
-		dtmimp.PanicIf(changed == 0, storage.ErrNotFound)
-	}
-}
-
-// ChangeGlobalStatus moves a transaction on, but never to success ahead of its second phase.
-// DTM would do that when a TCC or XA is submitted again: it then sees no branches.
-func (s *store) ChangeGlobalStatus(global *storage.TransGlobalStore, status string, columns []string, finished bool) {
-	if status == dtmcli.StatusSucceed && (global.TransType == "tcc" || global.TransType == "xa") {
-		dtmimp.E2P(s.checkConfirmed(global.Gid))
-	}
-	s.Store.ChangeGlobalStatus(global, status, columns, finished)
-}
-
-// checkConfirmed needs no lock, however many instances run: a submitted transaction takes
-// no new branch, and a confirm that has succeeded stays so.
-func (s *store) checkConfirmed(gid string) error {
-	ctx, cancel := bounded(context.Background())
-	defer cancel()
-	var waiting int64
-	err := s.db.WithContext(ctx).Model(&storage.TransBranchStore{}).
-		Where("gid = ? AND op IN ('confirm', 'commit') AND status <> 'succeed'", gid).Count(&waiting).Error
-	if err == nil && waiting > 0 {
-		return fmt.Errorf("already submitted, with %d branches still to confirm: query for the outcome", waiting)
-	}
-	return err
+	return rows, err
 }

@@ -59,8 +59,8 @@ func TestGIDRunsOnceAndOnlyItsExactSpellingIsTaken(t *testing.T) {
 	require.Equal(t, []string{"01 action first", "01 action upper", "01 action space"}, service.distinct())
 }
 
+// Not parallel: a group that another test makes fail is sent again.
 func TestPayloadGoesToTheDatabaseOnce(t *testing.T) {
-	t.Parallel()
 	f, before := open(t), shared.tracedSent.Load()
 	require.Equal(t, http.StatusOK, f.post(t, "submit", saga(newGID(), newBranch(t, 200).url, traced, traced)))
 	require.EqualValues(t, 1, f.tracedSent.Load()-before)
@@ -83,7 +83,8 @@ func TestEachOpGetsItsOwnPayloadBackFromTheStore(t *testing.T) {
 
 func TestStoredTransactionCarriesNoPayloadIntoLogLines(t *testing.T) {
 	t.Parallel()
-	global := &storage.TransGlobalStore{Gid: newGID(), TransType: "saga", Status: "succeed", Payloads: []string{"bulky"}}
+	global := finishedSaga(newGID())
+	global.Payloads = []string{"bulky"}
 	require.NoError(t, open(t).store.MaySaveNewTrans(global, nil))
 	require.NotContains(t, global.String(), "bulky")
 }
@@ -94,7 +95,7 @@ func TestOpIsNotRecordedOnceItsTransactionHasMovedOn(t *testing.T) {
 	f.post(t, "submit", saga(gid, newBranch(t, http.StatusServiceUnavailable).url, "a"))
 	require.NoError(t, f.dtm.ForceStop(t.Context(), gid))
 	require.True(t, f.find(t, gid).ForceStopped())
-	late := []storage.TransBranchStore{{BranchID: "01", Op: "action", Status: "succeed"}}
+	late := []storage.TransBranchStore{{Gid: gid, BranchID: "01", Op: "action", Status: "succeed"}}
 	require.PanicsWithError(t, storage.ErrNotFound.Error(), func() { f.store.LockGlobalSaveBranches(gid, "submitted", late, 1) })
 	require.Equal(t, "prepared", f.store.FindBranches(gid)[1].Status)
 }
@@ -138,12 +139,7 @@ func TestRetentionDeletesOnlyWhatFinishedLongAgo(t *testing.T) {
 	old, justFinished, unfinished := newGID(), newGID(), newGID()
 	f.post(t, "submit", saga(justFinished, newBranch(t, 200).url, "a"))
 	f.post(t, "prepare", fields{"gid": unfinished, "trans_type": "tcc", "timeout_to_fail": 1 << 30})
-	refusing := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		if r.FormValue("op") == "action" {
-			w.WriteHeader(http.StatusConflict)
-		}
-	})
-	f.post(t, "submit", saga(old, refusing, "a"))
+	f.post(t, "submit", saga(old, serve(t, refusing), "a"))
 	f.await(t, old, dtmapi.Failed)
 	db := f.store.db
 	require.NoError(t, db.Exec("UPDATE trans_global SET create_time = ? WHERE gid IN (?, ?, ?)", longAgo, old, justFinished, unfinished).Error)

@@ -1,57 +1,67 @@
 package orchestrator
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"reflect"
 	"time"
 
-	"github.com/dtm-labs/dtm/dtmsvr"
+	"github.com/dtm-labs/dtm/client/dtmcli/dtmimp"
 	"github.com/dtm-labs/dtm/dtmsvr/storage"
+	"gorm.io/gorm"
 
-	"seckill/internal/jsonx"
+	"seckill/internal/sqldb"
 )
 
-// topicsInterval is how soon an instance learns of a change made through another.
-const topicsInterval = 3 * time.Second
+// DTM keeps each topic, with its subscribers, as a key and a value of this category.
+const topicsCategory = "topics"
 
-// loadTopics gives DTM a new map of the topics. DTM's own refresh never forgets a deleted topic,
-// and writes to the map while requests read it, which ends the process.
-func (s *store) loadTopics(ctx context.Context) error {
-	s.loadingTopics.Lock()
-	defer s.loadingTopics.Unlock()
-	ctx, cancel := bounded(ctx)
-	defer cancel()
+// FindKV leaves out the conditions that are empty.
+func (s *store) FindKV(category, key string) []storage.KVStore {
 	var rows []storage.KVStore
-	if err := s.db.WithContext(ctx).Where("cat = 'topics'").Find(&rows).Error; err != nil {
-		return err
-	}
-	loaded := map[string]dtmsvr.Topic{}
-	for _, row := range rows {
-		topic := dtmsvr.Topic{Name: row.K, Version: row.Version}
-		if err := jsonx.Unmarshal([]byte(row.V), &topic.Subscribers); err != nil {
-			return fmt.Errorf("topic %q: %w", row.K, err)
-		}
-		loaded[row.K] = topic
-	}
-	if !reflect.DeepEqual(loaded, topics) {
-		topics = loaded // DTM's readers take no lock, and see the old map or the new
-	}
-	return nil
+	_, err := s.query(func(db *gorm.DB) *gorm.DB { return db.Where(&storage.KVStore{Cat: category, K: key}).Find(&rows) })
+	dtmimp.E2P(err)
+	return rows
 }
 
-// CreateKV, like UpdateKV and DeleteKV, takes effect on this instance at once.
+// ScanKV reads the page after position, and moves position on.
+func (s *store) ScanKV(category string, position *string, limit int64) []storage.KVStore {
+	ctx, cancel := bounded(s.open)
+	defer cancel()
+	query := s.db.WithContext(ctx).Where("cat = ?", category)
+	if *position != "" {
+		query = query.Where("id < ?", dtmimp.MustAtoi(*position))
+	}
+	return readPage(query, position, limit, func(row storage.KVStore) uint64 { return row.ID })
+}
+
+// CreateKV adds a topic.
 func (s *store) CreateKV(category, key, value string) error {
-	return errors.Join(s.Store.CreateKV(category, key, value), s.loadTopics(context.Background()))
+	_, err := s.query(func(db *gorm.DB) *gorm.DB {
+		return db.Create(&storage.KVStore{Cat: category, K: key, V: value, Version: 1})
+	})
+	if sqldb.IsDuplicate(err) {
+		return storage.ErrUniqueConflict
+	}
+	return err
 }
 
-// UpdateKV changes a topic's subscribers.
+// UpdateKV changes a topic's subscribers, unless someone else has since the row was read.
 func (s *store) UpdateKV(row *storage.KVStore) error {
-	return errors.Join(s.Store.UpdateKV(row), s.loadTopics(context.Background()))
+	return s.changeOne(func(db *gorm.DB) *gorm.DB {
+		return db.Table("kv").Where("id = ? AND version = ?", row.ID, row.Version).
+			Updates(map[string]any{"v": row.V, "version": row.Version + 1, "update_time": time.Now()})
+	})
 }
 
 // DeleteKV deletes a topic.
 func (s *store) DeleteKV(category, key string) error {
-	return errors.Join(s.Store.DeleteKV(category, key), s.loadTopics(context.Background()))
+	return s.changeOne(func(db *gorm.DB) *gorm.DB {
+		return db.Where("cat = ? AND k = ?", category, key).Delete(&storage.KVStore{})
+	})
+}
+
+func (s *store) changeOne(change func(db *gorm.DB) *gorm.DB) error {
+	changed, err := s.query(change)
+	if err == nil && changed == 0 {
+		return storage.ErrNotFound
+	}
+	return err
 }

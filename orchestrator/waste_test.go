@@ -8,20 +8,10 @@ import (
 	"time"
 
 	"github.com/dtm-labs/dtm/client/dtmcli/dtmimp"
-	"github.com/dtm-labs/dtm/dtmsvr/config"
-	"github.com/dtm-labs/dtm/dtmutil"
 	"github.com/stretchr/testify/require"
 
 	"seckill/internal/rpc"
 )
-
-func TestDTMUsesOurPoolWithoutItsTracing(t *testing.T) {
-	t.Parallel()
-	f := open(t)
-	pool := dtmutil.DbGet(config.Config.Store.GetDBConf())
-	require.Same(t, f.store.db, pool.DB)
-	require.Empty(t, pool.Plugins)
-}
 
 func TestBodyIsReadOnlyByTheRouteThatNeedsIt(t *testing.T) {
 	t.Parallel()

@@ -13,8 +13,8 @@ func IsDuplicate(err error) bool { return hasNumber(err, 1062) }
 // IsCheckViolation reports whether a CHECK constraint stopped the statement. MySQL and MariaDB number it differently.
 func IsCheckViolation(err error) bool { return hasNumber(err, 3819, 4025) }
 
-// IsLockTrouble reports a lock wait timeout or a deadlock: a passing fault, never a refusal.
-func IsLockTrouble(err error) bool { return hasNumber(err, 1205, 1213) }
+// IsLockTrouble reports a lock wait timeout, a deadlock or a lock that NOWAIT did not get: a passing fault, never a refusal.
+func IsLockTrouble(err error) bool { return hasNumber(err, 1205, 1213, 3572) }
 
 func hasNumber(err error, numbers ...uint16) bool {
 	found, ok := errors.AsType[*driver.MySQLError](err)
