@@ -31,6 +31,7 @@ type Terms struct {
 	Sale string `json:"sale"`
 	// Variant is empty in a sale without variants.
 	Variant   string `json:"variant,omitzero"`
+	SKU       string `json:"sku,omitzero"`
 	Mode      Mode   `json:"mode"`
 	Price     int64  `json:"price"`
 	Currency  string `json:"currency"`
