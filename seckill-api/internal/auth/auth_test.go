@@ -36,9 +36,9 @@ func TestTokenOfEitherSecretNamesItsBuyerExactly(t *testing.T) {
 	buyers := open(t, secret.Pair{Current: "new", Previous: "old"})
 	for _, key := range []string{"new", "old"} {
 		for _, buyer := range []string{"li", "li ", "Li", "李", strings.Repeat("x", 128)} {
-			got, err := buyers.Identify(sign(t, jwt.SigningMethodHS256, []byte(key), jwt.MapClaims{"sub": buyer, "exp": later, "role": 1}))
+			got, err := buyers.Identify(t.Context(), sign(t, jwt.SigningMethodHS256, []byte(key), jwt.MapClaims{"sub": buyer, "exp": later, "role": 1}))
 			require.NoError(t, err)
-			require.Equal(t, buyer, got)
+			require.Equal(t, buyer, got.ID)
 		}
 	}
 }
@@ -59,14 +59,25 @@ func TestBadTokensAreRefused(t *testing.T) {
 		"no exp":          with(jwt.MapClaims{"sub": "li"}),
 		"expired":         with(jwt.MapClaims{"sub": "li", "exp": time.Now().Unix() - 1}),
 		"not yet valid":   with(jwt.MapClaims{"sub": "li", "exp": later, "nbf": later - 1}),
+		"SUB for sub":     with(jwt.MapClaims{"SUB": "li", "exp": later}),
 		"no sub":          with(jwt.MapClaims{"exp": later}),
 		"number for sub":  with(jwt.MapClaims{"sub": 7, "exp": later}),
 		"long sub":        with(jwt.MapClaims{"sub": strings.Repeat("x", 129), "exp": later}),
 		"broken sub":      with(jwt.MapClaims{"sub": "li\xff", "exp": later}),
 		"huge":            with(jwt.MapClaims{"sub": "li", "exp": later, "pad": strings.Repeat("x", 9000)}),
 	} {
-		_, err := buyers.Identify(token)
+		_, err := buyers.Identify(t.Context(), token)
 		require.True(t, problem.Is(err, problem.Unauthorized), "%s: %v", name, err)
+	}
+}
+
+func TestTokenFromAClockJustAheadOrWithUnusualClaimsIsAccepted(t *testing.T) {
+	buyers := open(t, secret.Pair{Current: "new", Previous: "old"})
+	for _, key := range []string{"new", "old"} {
+		claims := jwt.MapClaims{"sub": "li", "exp": later, "nbf": time.Now().Unix() + 2, "iat": "today", "jti": 7, "tier": []string{"gold"}}
+		buyer, err := buyers.Identify(t.Context(), sign(t, jwt.SigningMethodHS256, []byte(key), claims))
+		require.NoError(t, err)
+		require.Equal(t, []any{"gold"}, buyer.Claims()["tier"])
 	}
 }
 
@@ -103,7 +114,7 @@ func BenchmarkIdentify(b *testing.B) {
 	token := sign(b, jwt.SigningMethodHS256, []byte("new"), jwt.MapClaims{"sub": "buyer123456", "exp": later})
 	b.ReportAllocs()
 	for b.Loop() {
-		if _, err := buyers.Identify(token); err != nil {
+		if _, err := buyers.Identify(b.Context(), token); err != nil {
 			b.Fatal(err)
 		}
 	}

@@ -4,26 +4,18 @@ package auth
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
-	"time"
 	"unicode/utf8"
 
-	"github.com/MicahParks/keyfunc/v3"
 	"github.com/golang-jwt/jwt/v5"
-	"golang.org/x/time/rate"
 
 	"seckill/internal/problem"
 	"seckill/internal/secret"
 )
 
-// MaxBuyerBytes bounds a buyer's id.
-const MaxBuyerBytes = 128
-
 const (
+	maxBuyerBytes = 128
 	maxTokenBytes = 8 << 10
-	// An unknown key id makes us ask the provider for its keys, but anyone can send one.
-	unknownKeyEvery = 5 * time.Second
 )
 
 // A provider's keys are public, so an HMAC keyed by one of them would prove nothing.
@@ -31,7 +23,7 @@ var providerMethods = []string{"RS256", "RS384", "RS512", "PS256", "PS384", "PS5
 
 var (
 	errNoToken = problem.New(problem.Unauthorized, "send a buyer's JWT in the header Authorization: Bearer")
-	errSubject = problem.New(problem.Unauthorized, "the token's sub must be the buyer's id: 1 to %d bytes of UTF-8", MaxBuyerBytes)
+	errSubject = problem.New(problem.Unauthorized, "the token's sub must be the buyer's id: 1 to %d bytes of UTF-8", maxBuyerBytes)
 )
 
 // Config says whose tokens are trusted: those signed with Secret, those of the provider at JWKSURL, or both.
@@ -47,15 +39,14 @@ type Config struct {
 type Buyers struct {
 	parser       *jwt.Parser
 	secrets      any
-	plain        *plainTokens
-	provider     keyfunc.Keyfunc
+	provider     *provider
 	fromProvider *jwt.Validator
 	stop         context.CancelFunc
 }
 
 // Open fetches the provider's keys, if there is a provider, and keeps them fresh until Close.
 // A provider that is down does not stop it.
-func Open(config Config) (*Buyers, error) {
+func Open(config Config) (_ *Buyers, err error) {
 	switch {
 	case config.JWKSURL == "" && config.Secret.Current == "":
 		return nil, errors.New("buyers' tokens need a JWT secret or a JWKS URL")
@@ -67,20 +58,14 @@ func Open(config Config) (*Buyers, error) {
 	var methods []string
 	if config.Secret.Current != "" {
 		methods, b.secrets = []string{"HS256"}, []byte(config.Secret.Current)
-		b.plain = newPlainTokens(config.Secret.Current)
 		if config.Secret.Previous != "" {
 			b.secrets = jwt.VerificationKeySet{Keys: []jwt.VerificationKey{b.secrets, []byte(config.Secret.Previous)}}
 		}
 	}
 	if config.JWKSURL != "" {
-		var err error
-		b.provider, err = keyfunc.NewDefaultOverrideCtx(ctx, []string{config.JWKSURL}, keyfunc.Override{
-			HTTPTimeout: 5 * time.Second, RateLimitWaitMax: 2 * time.Second, RefreshInterval: 5 * time.Minute,
-			RefreshUnknownKID: rate.NewLimiter(rate.Every(unknownKeyEvery), 1),
-		})
-		if err != nil {
+		if b.provider, err = watchProvider(ctx, config.JWKSURL); err != nil {
 			stop()
-			return nil, fmt.Errorf("JWKS URL: %w", err)
+			return nil, err
 		}
 		methods = append(methods, providerMethods...)
 		b.fromProvider = jwt.NewValidator(jwt.WithIssuer(config.Issuer), jwt.WithAudience(config.Audience))
@@ -92,41 +77,30 @@ func Open(config Config) (*Buyers, error) {
 // Close stops refreshing the provider's keys.
 func (b *Buyers) Close() { b.stop() }
 
-// Identify returns the buyer whom token stands for.
-func (b *Buyers) Identify(token string) (string, error) {
+// Identify returns the buyer whom token stands for. Its error is unavailable, and not unauthorized,
+// if the token may be good but the provider's keys cannot be had.
+func (b *Buyers) Identify(ctx context.Context, token string) (Buyer, error) {
 	if token == "" || len(token) > maxTokenBytes {
-		return "", errNoToken
+		return Buyer{}, errNoToken
 	}
-	buyer, plain := b.plain.subject(token)
-	if !plain {
-		var err error
-		if buyer, err = b.parse(token); err != nil {
-			return "", problem.New(problem.Unauthorized, "%.200s", err.Error())
+	var read claims
+	parsed, err := b.parser.ParseWithClaims(token, &read, func(token *jwt.Token) (any, error) {
+		if token.Method == jwt.SigningMethodHS256 {
+			return b.secrets, nil
 		}
-	}
-	// Decoding turns every broken byte into RuneError, which would make one buyer out of two.
-	if buyer == "" || len(buyer) > MaxBuyerBytes || strings.ContainsRune(buyer, utf8.RuneError) {
-		return "", errSubject
-	}
-	return buyer, nil
-}
-
-func (b *Buyers) parse(token string) (string, error) {
-	var claims jwt.RegisteredClaims
-	parsed, err := b.parser.ParseWithClaims(token, &claims, b.key)
+		return b.provider.key(ctx, token)
+	})
 	if err == nil && parsed.Method != jwt.SigningMethodHS256 {
-		err = b.fromProvider.Validate(claims)
+		err = b.fromProvider.Validate(&read)
 	}
-	return claims.Subject, err
-}
-
-func (b *Buyers) key(token *jwt.Token) (any, error) {
-	if token.Method == jwt.SigningMethodHS256 {
-		return b.secrets, nil
+	switch {
+	case errors.Is(err, errProviderDown):
+		return Buyer{}, errProviderDown
+	case err != nil:
+		return Buyer{}, problem.New(problem.Unauthorized, "%.200s", err.Error())
+	// Decoding turns every broken byte into RuneError, which would make one buyer out of two.
+	case read.Subject == "" || len(read.Subject) > maxBuyerBytes || strings.ContainsRune(read.Subject, utf8.RuneError):
+		return Buyer{}, errSubject
 	}
-	key, err := b.provider.Keyfunc(token)
-	if err != nil {
-		return nil, errors.New("the identity provider has no such key") // its own error may hold the URL
-	}
-	return key, nil
+	return Buyer{ID: read.Subject, claims: read.text}, nil
 }

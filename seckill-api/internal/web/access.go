@@ -5,6 +5,7 @@ import (
 
 	"seckill/internal/problem"
 	"seckill/internal/secret"
+	"seckill/seckill-api/internal/auth"
 	"seckill/seckill-api/shopapi"
 )
 
@@ -13,7 +14,7 @@ type caller struct {
 	// actor is the name under which the event log records what the caller does.
 	actor string
 	// buyer is empty unless the route is for buyers.
-	buyer string
+	buyer auth.Buyer
 }
 
 var (
@@ -30,8 +31,8 @@ func (a *api) admit(r *http.Request, route shopapi.Operation) (caller, error) {
 	case route.Role == shopapi.Anyone:
 		return caller{}, nil
 	case route.Role == shopapi.Buyer:
-		buyer, err := a.Buyers.Identify(token)
-		if err == nil && !a.limiter.Allow(buyer) {
+		buyer, err := a.Buyers.Identify(r.Context(), token)
+		if err == nil && !a.limiter.Allow(buyer.ID) {
 			err = errRateLimited
 		}
 		return caller{actor: "buyer", buyer: buyer}, err
@@ -43,7 +44,7 @@ func (a *api) admit(r *http.Request, route shopapi.Operation) (caller, error) {
 		}
 		return caller{actor: "payment"}, nil
 	}
-	if _, err := a.Buyers.Identify(token); err == nil {
+	if _, err := a.Buyers.Identify(r.Context(), token); err == nil {
 		return caller{}, errBuyerNotAdmin
 	}
 	return caller{}, errNoOperator

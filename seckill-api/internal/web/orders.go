@@ -14,7 +14,7 @@ func (a *api) serveOrders() {
 	serve(a, shopapi.CancelOwnOrder, a.cancel)
 	serve(a, shopapi.CancelOrder, a.cancel)
 	serve(a, shopapi.ListOwnOrders, func(ctx context.Context, in shopapi.OwnOrdersQuery) (page.List[shopapi.Order], error) {
-		return a.listOrders(ctx, shopapi.OrdersQuery{OwnOrdersQuery: in, Buyer: callOf(ctx).buyer})
+		return a.listOrders(ctx, shopapi.OrdersQuery{OwnOrdersQuery: in, Buyer: callOf(ctx).buyer.ID})
 	})
 	serve(a, shopapi.ListOrders, a.listOrders)
 	serve(a, shopapi.ExportOrders, a.export)
@@ -22,7 +22,7 @@ func (a *api) serveOrders() {
 
 // shown is an order as this caller may see it.
 func (c caller) shown(order shopapi.Order) shopapi.Order {
-	if c.buyer != "" {
+	if c.buyer.ID != "" {
 		order.GID, order.Payments = "", nil
 	}
 	return order
@@ -30,7 +30,7 @@ func (c caller) shown(order shopapi.Order) shopapi.Order {
 
 func (a *api) getOrder(ctx context.Context, in shopapi.OrderPath) (shopapi.Order, error) {
 	c := callOf(ctx)
-	order, err := orderapi.GetOrder.Call(ctx, a.Orders, orderapi.Ref{ID: in.ID, Buyer: c.buyer})
+	order, err := orderapi.GetOrder.Call(ctx, a.Orders, orderapi.Ref{ID: in.ID, Buyer: c.buyer.ID})
 	return c.shown(order), err
 }
 
@@ -42,6 +42,6 @@ func (a *api) listOrders(ctx context.Context, in shopapi.OrdersQuery) (page.List
 func (a *api) cancel(ctx context.Context, in shopapi.OrderPath) (shopapi.Order, error) {
 	defer a.Shop.OrderChanged()
 	c := callOf(ctx)
-	order, err := orderapi.Cancel.Call(ctx, a.Orders, orderapi.Ref{ID: in.ID, Buyer: c.buyer})
+	order, err := orderapi.Cancel.Call(ctx, a.Orders, orderapi.Ref{ID: in.ID, Buyer: c.buyer.ID})
 	return c.shown(order), err
 }

@@ -20,11 +20,11 @@ func (a *api) servePurchases() {
 	buy.run = func(c call) error { return a.buy(c, buy.documented.RequestBody.Content["application/json"].Schema) }
 
 	serve(a, shopapi.GetOwnPurchase, func(ctx context.Context, in shopapi.PurchaseQuery) (shopapi.Purchase, error) {
-		purchase, err := a.Shop.Purchase(ctx, in.Sale, callOf(ctx).buyer, in.ID, in.Wait.Duration())
+		purchase, err := a.Shop.Purchase(ctx, in.Sale, callOf(ctx).buyer.ID, in.ID, in.Wait.Duration())
 		return purchaseForBuyer(purchase), err
 	})
 	serve(a, shopapi.ListOwnPurchases, func(ctx context.Context, in shopapi.SalePage) (page.List[shopapi.Purchase], error) {
-		list, err := a.Shop.Purchases(ctx, in.Sale, callOf(ctx).buyer, in.Request)
+		list, err := a.Shop.Purchases(ctx, in.Sale, callOf(ctx).buyer.ID, in.Request)
 		return page.Map(list, purchaseForBuyer), err
 	})
 	serve(a, shopapi.ListPurchases, func(ctx context.Context, in shopapi.PurchasesQuery) (page.List[shopapi.Purchase], error) {
@@ -43,7 +43,7 @@ func (a *api) buy(c call, rules *huma.Schema) error {
 	}
 	sale := c.Param("sale")
 	purchase, err := a.Shop.Buy(c.Request().Context(), shop.Request{
-		Sale: sale, Buyer: c.buyer, Key: string(c.key),
+		Sale: sale, Buyer: c.buyer.ID, Key: string(c.key),
 		Quantity: valueOr(body.Quantity, 1), AddressID: body.AddressID, Metadata: body.Metadata,
 	}, wait.Duration())
 	if err != nil {
