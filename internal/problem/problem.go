@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"slices"
+	"strings"
 )
 
 // Code names a kind of error. Clients switch on it.
@@ -19,6 +20,7 @@ const (
 	Invalid          Code = "invalid"
 	Unauthorized     Code = "unauthorized"
 	Forbidden        Code = "forbidden"
+	NotEligible      Code = "not_eligible"
 	NotFound         Code = "not_found"
 	MethodNotAllowed Code = "method_not_allowed"
 	TooLarge         Code = "too_large"
@@ -29,8 +31,11 @@ const (
 	Paused           Code = "paused"
 	Ended            Code = "ended"
 	PriceChanged     Code = "price_changed"
+	DrawOnly         Code = "draw_only"
+	DrawClosed       Code = "draw_closed"
 	Conflict         Code = "conflict"
 	RefundDue        Code = "refund_due"
+	CursorExpired    Code = "cursor_expired"
 	KeyReused        Code = "key_reused"
 	RateLimited      Code = "rate_limited"
 	Unavailable      Code = "unavailable"
@@ -41,6 +46,7 @@ var statuses = map[Code]int{
 	Invalid:          http.StatusBadRequest,
 	Unauthorized:     http.StatusUnauthorized,
 	Forbidden:        http.StatusForbidden,
+	NotEligible:      http.StatusForbidden,
 	NotFound:         http.StatusNotFound,
 	MethodNotAllowed: http.StatusMethodNotAllowed,
 	TooLarge:         http.StatusRequestEntityTooLarge,
@@ -51,8 +57,11 @@ var statuses = map[Code]int{
 	Paused:           http.StatusConflict,
 	Ended:            http.StatusConflict,
 	PriceChanged:     http.StatusConflict,
+	DrawOnly:         http.StatusConflict,
+	DrawClosed:       http.StatusConflict,
 	Conflict:         http.StatusConflict,
 	RefundDue:        http.StatusConflict,
+	CursorExpired:    http.StatusGone,
 	KeyReused:        http.StatusUnprocessableEntity,
 	RateLimited:      http.StatusTooManyRequests,
 	Unavailable:      http.StatusServiceUnavailable,
@@ -70,6 +79,14 @@ type Error struct {
 	Status int    `json:"status"`
 	Code   Code   `json:"code"`
 	Detail string `json:"detail"`
+	// Errors lists what Detail says of an invalid request, field by field.
+	Errors []FieldError `json:"errors,omitzero"`
+}
+
+// FieldError is what is wrong with one field, parameter or header of a request.
+type FieldError struct {
+	Field  string `json:"field"`
+	Detail string `json:"detail"`
 }
 
 func (e *Error) Error() string { return string(e.Code) + ": " + e.Detail }
@@ -82,7 +99,18 @@ func New(code Code, format string, args ...any) *Error {
 
 // Field returns the problem of a request whose field, parameter or header is wrong.
 func Field(name, format string, args ...any) *Error {
-	return New(Invalid, "%.100s: %s", name, fmt.Sprintf(format, args...))
+	return Fields(FieldError{Field: fmt.Sprintf("%.100s", name), Detail: fmt.Sprintf(format, args...)})
+}
+
+// Fields returns the problem of a request with several wrong fields.
+func Fields(wrong ...FieldError) *Error {
+	details := make([]string, len(wrong))
+	for i, field := range wrong {
+		details[i] = field.Field + ": " + field.Detail
+	}
+	invalid := New(Invalid, "%s", strings.Join(details, "; "))
+	invalid.Errors = wrong
+	return invalid
 }
 
 // Is reports whether err is, or wraps, a problem with the code.

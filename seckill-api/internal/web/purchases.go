@@ -71,7 +71,7 @@ func (a *api) readPurchase(text []byte, rules *huma.Schema) (none shopapi.NewPur
 	}
 	huma.Validate(a.schemas(), rules, huma.NewPathBuffer([]byte("body"), len("body")), huma.ModeWriteToServer, fields, &result)
 	if faults := append(result.Errors, body.Resolve(nil)...); len(faults) > 0 { //nolint:gocritic // result is not used again
-		return none, invalid("", faults)
+		return none, invalid(faults)
 	}
 	return body, checkBytes(reflect.ValueOf(&body))
 }

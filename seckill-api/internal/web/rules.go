@@ -15,12 +15,15 @@ import (
 	"seckill/internal/problem"
 )
 
-const maxFaultsShown = 10
+const (
+	maxFaultsShown = 20
+	missingField   = "missing "
+)
 
 // Huma keeps its error type and its wording in package variables.
 func init() {
-	huma.NewError = func(_ int, message string, faults ...error) huma.StatusError {
-		return humaError{*invalid(message, faults)}
+	huma.NewError = func(_ int, _ string, faults ...error) huma.StatusError {
+		return humaError{*invalid(faults)}
 	}
 	huma.ErrorFormatter = func(format string, args ...any) string {
 		if limit, ok := args[0].(float64); ok {
@@ -29,7 +32,7 @@ func init() {
 		return fmt.Sprintf(format, args...)
 	}
 	huma.DefaultArrayNullable = false
-	validation.MsgExpectedRequiredProperty = "%s: is required"
+	validation.MsgExpectedRequiredProperty = missingField + "%s"
 	validation.MsgExpectedOneOf = "must be one of %s"
 	validation.MsgExpectedMinimumNumber = "must be at least %v"
 	validation.MsgExpectedMaximumNumber = "must be at most %v"
@@ -50,34 +53,33 @@ func (e humaError) GetStatus() int          { return e.Status }
 func (humaError) ContentType(string) string { return problem.ContentType }
 
 // invalid makes one problem of the faults that huma has found, with the first fault of each field.
-func invalid(message string, faults []error) *problem.Error {
-	var fields, details []string
+func invalid(faults []error) *problem.Error {
+	var fields []problem.FieldError
 	for _, fault := range faults {
-		detail := explain(fault)
-		if field, _, _ := strings.Cut(detail, ":"); !slices.Contains(fields, field) && len(details) < maxFaultsShown {
-			fields, details = append(fields, field), append(details, detail)
+		wrong := explain(fault)
+		if len(fields) < maxFaultsShown && !slices.ContainsFunc(fields, func(f problem.FieldError) bool { return f.Field == wrong.Field }) {
+			fields = append(fields, wrong)
 		}
 	}
-	return problem.New(problem.Invalid, "%s", cmp.Or(strings.Join(details, "; "), message))
+	return problem.Fields(fields...)
 }
 
-// explain writes a fault as its field's name, a colon and what is wrong.
-func explain(fault error) string {
-	if own, ok := errors.AsType[*problem.Error](fault); ok {
-		return own.Detail
+func explain(fault error) problem.FieldError {
+	if own, ok := errors.AsType[*problem.Error](fault); ok && len(own.Errors) > 0 {
+		return own.Errors[0]
 	}
 	found, ok := errors.AsType[*huma.ErrorDetail](fault)
 	if !ok {
-		return fault.Error()
+		return problem.FieldError{Field: "body", Detail: fault.Error()}
 	}
-	_, field, inField := strings.Cut(found.Location, ".") // drops "body", "query" or "header"
-	switch {
-	case !inField:
-		return found.Message
-	case found.Value == nil || found.Value == "":
-		return field + ": is required"
+	location, detail := found.Location, found.Message
+	if missing, ok := strings.CutPrefix(detail, missingField); ok { // huma reports it at the object that lacks it
+		location, detail = location+"."+missing, "is required"
+	} else if found.Value == nil || found.Value == "" {
+		detail = "is required"
 	}
-	return field + ": " + found.Message
+	_, field, _ := strings.Cut(location, ".") // drops "body", "query" or "header"
+	return problem.FieldError{Field: cmp.Or(field, location), Detail: detail}
 }
 
 // checkBytes applies each maxLength tag under value to the text's bytes, which is what the columns are
