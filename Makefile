@@ -2,7 +2,7 @@ SERVERS  := 'mariadbd|mysqld=mariadb-server' redis-server=redis-server
 BROWSER  := 'chromium|chromium-browser|google-chrome=chromium'
 BROKER   := rabbitmq-server=rabbitmq-server
 TOOLS    := $(CURDIR)/.tools
-CONDA    := $(TOOLS)/conda
+OUTSIDE  := $(addprefix $(TOOLS)/,conda/bin/mysqld mysql-8.0.19/bin/mysqld valkey/bin/valkey-server rabbitmq-4/bin/rabbitmq-server dtm)
 LINTER   := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 PLATFORM  = $(shell go env GOOS)-$(shell go env GOARCH)
 RELEASE   = seckill-$(shell sed -n 's/^const version = "\(.*\)"/\1/p' cmd/seckill/version.go)-$(PLATFORM)
@@ -19,12 +19,12 @@ demo: servers build
 	bin/seckill demo
 
 test:
-	@scripts/install-missing $(SERVERS) $(BROKER) $(BROWSER) curl=curl
+	@scripts/install-missing $(SERVERS) $(BROKER) $(BROWSER) curl=curl promtool=prometheus
 	go run ./stack/stacktest/share go test -timeout 20m ./...
 
 # The same sale on other servers, the compose file's settings, and the packages. An unmodified DTM listens
 # on every interface and asks for no password, so these tests run in a network that has only loopback.
-test-outside: $(CONDA)/bin/mysqld $(TOOLS)/dtm
+test-outside: $(OUTSIDE)
 	@scripts/install-missing $(SERVERS) $(BROKER) ip=iproute2 openssl=openssl wget=wget
 	go mod download
 	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) sh -c 'PATH=$$PATH:/usr/sbin:/sbin && ip link set lo up && \
@@ -53,9 +53,23 @@ servers:
 $(LINTER):
 	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
 
-$(CONDA)/bin/mysqld:
-	@command -v micromamba >/dev/null || { echo "Missing: micromamba, to install MySQL and docker-compose from conda-forge." >&2; exit 1; }
-	micromamba create -y -q -p $(CONDA) --override-channels -c conda-forge mysql-server mysql-client docker-compose
+# Installs packages from conda-forge into the folder of .tools that the target is in.
+define conda
+	@command -v micromamba >/dev/null || { echo "Missing: micromamba, to install $(1) from conda-forge." >&2; exit 1; }
+	micromamba create -y -q -p $(dir $(@D)) --override-channels -c conda-forge $(1)
+endef
+
+$(TOOLS)/conda/bin/mysqld:
+	$(call conda,mysql-server mysql-client docker-compose)
+
+$(TOOLS)/mysql-8.0.19/bin/mysqld:
+	$(call conda,mysql-server=8.0.19)
+
+$(TOOLS)/valkey/bin/valkey-server:
+	$(call conda,valkey-server)
+
+$(TOOLS)/rabbitmq-4/bin/rabbitmq-server:
+	$(call conda,rabbitmq-server=4)
 
 # Built inside its own module, so that it has its own dependencies and none of ours.
 $(TOOLS)/dtm:

@@ -1,4 +1,5 @@
 # Example Prometheus rules. docs/observability.md says what each metric means.
+# Each range spans at least three scrapes at Prometheus's default interval of a minute.
 groups:
   - name: seckill
     rules:
@@ -10,13 +11,21 @@ groups:
           summary: A purchase has been queued for {{ $value | humanizeDuration }}.
           action: Run `seckill tx list`, and look in the API's log for what is delayed.
 
-      - alert: SeckillTurningBuyersAway
-        expr: sum(rate(seckill_admissions_total{result="unavailable"}[1m])) > 0
+      - alert: SeckillPurchasesSetAside
+        expr: max(seckill_purchases_stuck) > 0
         for: 1m
         labels: {severity: page}
         annotations:
+          summary: Purchases make no progress, and have been set aside.
+          action: The console shows each one and its branch's last error. Mend the branch, or fail the purchase.
+
+      - alert: SeckillTurningBuyersAway
+        expr: sum(rate(seckill_admissions_total{result="unavailable"}[3m])) > 0
+        for: 3m
+        labels: {severity: page}
+        annotations:
           summary: Purchases get 503.
-          action: Redis is down, the queue is full, or a gate cannot be rebuilt.
+          action: Redis is down or full, the queue is full, or a gate cannot be rebuilt.
 
       - alert: SeckillRelayBehind
         expr: max(seckill_relay_lag_seconds) > 30
@@ -27,7 +36,7 @@ groups:
           action: Check the stock role, the order role and Redis.
 
       - alert: SeckillTransactionsInterrupted
-        expr: sum(rate(seckill_compensations_total{cause="interrupted"}[2m])) > 0
+        expr: sum(rate(seckill_compensations_total{cause="interrupted"}[3m])) > 0
         for: 5m
         labels: {severity: warning}
         annotations:
@@ -42,8 +51,8 @@ groups:
           action: Find out whether Redis lost its data, and run `seckill audit` on the sale that the log names.
 
       - alert: SeckillDeadLetters
-        expr: sum(increase(seckill_dead_letters_total[10m])) > 0
+        expr: sum(increase(seckill_dead_letters_total[10m])) > 0 or max(seckill_dead_letter_queue_depth) > 0
         labels: {severity: warning}
         annotations:
-          summary: Something else publishes to seckill's queue in RabbitMQ.
-          action: Read the dead-letter queue. No purchase is lost.
+          summary: RabbitMQ's dead-letter queue holds messages.
+          action: Read the queue, then purge it. No purchase is lost.

@@ -9,12 +9,12 @@ import (
 	"net/http"
 	"net/http/pprof"
 	"strconv"
-	"sync"
 	"syscall"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"seckill/stack/capacity"
 	"seckill/stack/settings"
 )
 
@@ -31,14 +31,12 @@ const (
 
 // listener is a port, and the HTTP server on it.
 type listener struct {
-	socket net.Listener
+	socket *capacity.Connections
 	url    string
 	server *http.Server
-	// unused holds the connections that have sent nothing yet. Shutdown would wait five seconds for them.
-	unused sync.Map
 }
 
-func newListener(ctx context.Context, host string, port int, portVariable string) (*listener, error) {
+func newListener(ctx context.Context, host string, port int, portVariable string, maxConnections int) (*listener, error) {
 	socket, err := new(net.ListenConfig).Listen(ctx, "tcp", net.JoinHostPort(host, strconv.Itoa(port)))
 	if errors.Is(err, syscall.EADDRINUSE) {
 		err = fmt.Errorf("port %d is taken: stop the program that uses it, or choose another with %s", port, settings.Flag(portVariable))
@@ -50,7 +48,7 @@ func newListener(ctx context.Context, host string, port int, portVariable string
 		host = "127.0.0.1"
 	}
 	_, chosen, err := net.SplitHostPort(socket.Addr().String())
-	return &listener{socket: socket, url: "http://" + net.JoinHostPort(host, chosen)}, err
+	return &listener{socket: capacity.Limit(socket, maxConnections), url: "http://" + net.JoinHostPort(host, chosen)}, err
 }
 
 func (l *listener) loopback() bool {
@@ -60,7 +58,7 @@ func (l *listener) loopback() bool {
 
 func (l *listener) serve(handler http.Handler, fail func(error)) {
 	l.server = &http.Server{
-		Handler: handler, ConnState: l.track, MaxHeaderBytes: maxHeaderBytes,
+		Handler: l.socket.Handler(handler), ConnContext: l.socket.ConnContext, ConnState: l.socket.ConnState, MaxHeaderBytes: maxHeaderBytes,
 		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
 		ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelWarn),
 	}
@@ -71,14 +69,6 @@ func (l *listener) serve(handler http.Handler, fail func(error)) {
 	}()
 }
 
-func (l *listener) track(connection net.Conn, state http.ConnState) {
-	if state == http.StateNew {
-		l.unused.Store(connection, nil)
-	} else if state != http.StateIdle {
-		l.unused.Delete(connection)
-	}
-}
-
 // drain takes no new request, and waits for those under way.
 func (l *listener) drain() {
 	defer l.close()
@@ -87,17 +77,10 @@ func (l *listener) drain() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
-	defer time.AfterFunc(unusedGrace, l.closeUnused).Stop()
+	// Shutdown would wait five seconds for a connection that has sent nothing yet.
+	defer time.AfterFunc(unusedGrace, l.socket.CloseWaiting).Stop()
 	if err := l.server.Shutdown(ctx); errors.Is(err, context.DeadlineExceeded) {
 		slog.Warn("cutting off requests that have not ended", "url", l.url)
-	}
-}
-
-func (l *listener) closeUnused() {
-	for key := range l.unused.Range {
-		if connection, ok := key.(net.Conn); ok {
-			_ = connection.Close()
-		}
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"seckill/e2e/books"
+	"seckill/e2e/saletest"
 	"seckill/lab/faults"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
@@ -47,14 +48,7 @@ func TestOutsideRabbitMQ(t *testing.T) {
 		"ALostQueueOrAFrozenBrokerIsOnlyADelay":   brokerOutages,
 	} {
 		t.Run(name, func(t *testing.T) {
-			network := faults.New()
-			t.Cleanup(network.Close)
-			stack := stacktest.Stack(t, rig.Options{Settings: viaBroker, Proxy: network.Front})
-			b := &brokered{
-				shop: shopOf(t, &stack.Settings), Books: books.Open(t, stack.StockDSN, stack.OrderDSN),
-				api: stack.Process(rig.API), broker: broker, network: network, queue: stack.RedisPrefix + ".batches",
-			}
-			b.awaitLog("as=consumer")
+			b := startBrokered(t, broker)
 			test(t, b)
 			uri, err := amqp.ParseURI(broker.URL)
 			require.NoError(t, err)
@@ -71,6 +65,17 @@ type brokered struct {
 	broker  *servers.RabbitMQ
 	network *faults.Proxy
 	queue   string
+}
+
+func startBrokered(t *testing.T, broker *servers.RabbitMQ) *brokered {
+	t.Helper()
+	stack, network := saletest.Faulty(t, rig.Options{Settings: map[string]string{"SECKILL_RABBITMQ_URL": broker.URL}})
+	b := &brokered{
+		shop: shopOf(t, &stack.Settings), Books: books.Open(t, stack.StockDSN, stack.OrderDSN),
+		api: stack.Process(rig.API), broker: broker, network: network, queue: stack.RedisPrefix + ".batches",
+	}
+	b.awaitLog("as=consumer")
+	return b
 }
 
 func (b *brokered) log() string {

@@ -3,6 +3,7 @@ package stack
 import (
 	"context"
 	"errors"
+	"math"
 	"net"
 	"net/url"
 	"strconv"
@@ -25,7 +26,7 @@ func (s *stack) listen(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	s.metrics, err = newListener(ctx, s.MetricsHost, int(s.MetricsPort), "SECKILL_METRICS_PORT")
+	s.metrics, err = newListener(ctx, s.MetricsHost, int(s.MetricsPort), "SECKILL_METRICS_PORT", s.budget.Metrics)
 	return err
 }
 
@@ -34,7 +35,7 @@ func (s *stack) listenFor(ctx context.Context, name settings.Role, endpoint sett
 	if err != nil {
 		return err
 	}
-	listener, err := newListener(ctx, endpoint.Host, port, endpoint.PortVariable)
+	listener, err := newListener(ctx, endpoint.Host, port, endpoint.PortVariable, s.maxConnections(name))
 	if err != nil {
 		return err
 	}
@@ -43,6 +44,18 @@ func (s *stack) listenFor(ctx context.Context, name settings.Role, endpoint sett
 		*endpoint.URL = listener.url + endpoint.Path
 	}
 	return nil
+}
+
+// maxConnections bounds the public ports. The other roles are called only by roles, which bound their own calls.
+func (s *stack) maxConnections(name settings.Role) int {
+	switch name {
+	case settings.API:
+		return s.budget.API
+	case settings.Console:
+		return s.budget.Console
+	default:
+		return math.MaxInt
+	}
 }
 
 // reserveFor gives a URL to a role that local mode leaves out, so that another process can take its place.

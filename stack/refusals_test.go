@@ -49,6 +49,8 @@ func TestStartUpNamesAWrongSettingWithoutQuotingIt(t *testing.T) {
 		"SECKILL_RETENTION":           "7 days",
 		"SECKILL_DTM_URL":             "http://127.0.0.1:1/hunter2",
 		"SECKILL_STOCK_URL":           "hunter2:8081",
+		"SECKILL_BRANCH":              "http://user:hunter2@127.0.0.1:1",
+		"SECKILL_RATE":                "-1",
 		"SECKILL_REDIS_PREFIX":        "{shop}",
 	} {
 		output := refused(t, rig.Environment(map[string]string{variable: value}), "--port=0")
@@ -85,10 +87,12 @@ func TestStartUpRefusesServersThatWouldBreakAPromise(t *testing.T) {
 			assert.Regexp(t, "SECKILL_STOCK_DSN.*"+name+"="+values[0], refused(t, with("SECKILL_STOCK_URL="), "--role=stock"))
 			require.NoError(t, stack.MySQL.Admin.Exec(t.Context(), "SET GLOBAL "+name+" = "+values[1]))
 		}
-		logged, err := servers.StartMySQL(t.Context(), servers.Options{Dir: t.TempDir(), Small: true, Args: []string{"--log-bin=log", "--sync-binlog=0"}})
+		logged, err := servers.StartMySQL(t.Context(), servers.Options{Dir: t.TempDir(), Small: true, Args: []string{"--log-bin=log", "--sync-binlog=0", "--version=10.5.29-MariaDB"}})
 		require.NoError(t, err)
 		defer logged.Kill()
-		assert.Regexp(t, "SECKILL_DTM_DSN.*sync_binlog=0", refused(t, with("SECKILL_DTM_URL=", "SECKILL_DTM_DSN="+string(logged.Admin)+"mysql"), "--role=orchestrator"))
+		output := refused(t, with("SECKILL_DTM_URL=", "SECKILL_DTM_DSN="+string(logged.Admin)+"mysql"), "--role=orchestrator")
+		assert.Regexp(t, "SECKILL_DTM_DSN.*sync_binlog=0", output)
+		assert.Regexp(t, "version=10.5.29-MariaDB.*SKIP LOCKED.*MariaDB 10.6", output)
 	})
 
 	t.Run("Redis", func(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"seckill/internal/problem"
+	"seckill/stack/capacity"
 	"seckill/stack/settings"
 )
 
@@ -48,7 +49,11 @@ func (r *role) start(ctx context.Context, s *stack) error {
 		}()
 		r.stopWork = func() error { cancel(); return <-ended }
 	}
-	r.listener.serve(s.leaving(opened.Handler()), s.fail)
+	handler := s.leaving(opened.Handler())
+	if r.name == settings.API {
+		handler = capacity.ShedCrowd(s.budget.API, handler)
+	}
+	r.listener.serve(handler, s.fail)
 	return nil
 }
 

@@ -30,6 +30,10 @@ func open(ctx context.Context, name settings.Role, s *settings.Settings) (servic
 	case settings.Console:
 		return console.Open(ctx, console.Config{APIURL: s.URL, OperatorToken: operatorToken, DTM: dtm})
 	case settings.API:
+		branches, err := s.Branches()
+		if err != nil {
+			return nil, err
+		}
 		return seckillapi.Open(ctx, seckillapi.Config{
 			RedisURL:      s.RedisURL,
 			RedisPrefix:   s.RedisPrefix,
@@ -38,7 +42,7 @@ func open(ctx context.Context, name settings.Role, s *settings.Settings) (servic
 			Orders:        rpc.Client{URL: s.OrderURL, Token: s.OrderToken},
 			DTM:           dtm,
 			BranchSecret:  branchSecret,
-			Branches:      s.Branch,
+			Branches:      branches,
 			JWTSecret:     pair(s.JWTSecret, s.JWTSecretPrevious),
 			JWKSURL:       s.JWKSURL,
 			JWTIssuer:     s.JWTIssuer,

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"seckill/stack/capacity"
 	"seckill/stack/local"
 	"seckill/stack/preflight"
 	"seckill/stack/settings"
@@ -22,6 +23,7 @@ type stack struct {
 	settings.Settings
 	local    bool
 	dir      *local.Dir // nil until something has to be kept
+	budget   capacity.Budget
 	roles    []*role
 	metrics  *listener
 	draining atomic.Bool
@@ -56,7 +58,7 @@ func Serve(ctx context.Context, given settings.Settings, out io.Writer) (err err
 }
 
 func (s *stack) start(ctx context.Context) error {
-	if err := s.CheckValues(); err != nil {
+	if err := errors.Join(s.CheckValues(), s.planCapacity()); err != nil {
 		return err
 	}
 	if s.local {

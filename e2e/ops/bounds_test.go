@@ -50,7 +50,7 @@ func TestWaitersPastTheBoundAreAnsweredAtOnce(t *testing.T) {
 	const bound, extra = 10_000, 50
 	var files syscall.Rlimit
 	require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_NOFILE, &files))
-	if files.Cur < bound+1000 {
+	if files.Cur < bound*3/2 {
 		t.Skipf("it needs a connection for each of %d waiters, and may open only %d files", bound, files.Cur)
 	}
 	stack, proxy := saletest.Faulty(t, rig.Options{Settings: map[string]string{"SECKILL_BURST": "20000"}})

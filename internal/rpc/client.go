@@ -6,26 +6,17 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"net"
 	"net/http"
 	"strings"
 	"time"
 
+	"seckill/internal/crowd"
 	"seckill/internal/jsonx"
 	"seckill/internal/problem"
 )
 
 // Timeout bounds one call. A lost packet must not hold up recovery for longer than this.
 const Timeout = 4 * time.Second
-
-// Transport is shared by all calls between roles. It ignores proxy variables: these calls carry credentials.
-var Transport = &http.Transport{
-	DialContext:         (&net.Dialer{Timeout: 2 * time.Second}).DialContext,
-	TLSHandshakeTimeout: Timeout,
-	MaxIdleConnsPerHost: 128,
-	IdleConnTimeout:     time.Minute,
-	DisableCompression:  true,
-}
 
 // Client reaches one service.
 type Client struct {
@@ -41,7 +32,11 @@ func (c Client) post(ctx context.Context, path string, in any) (*http.Response, 
 	request.Header.Set("Authorization", "Bearer "+c.Token)
 	// Every call can be repeated. This lets net/http do so when a restart has closed an idle connection.
 	request.Header["Idempotency-Key"] = nil
-	response, err := Transport.RoundTrip(request)
+	send := workTransport.RoundTrip
+	if crowd.Marked(ctx) {
+		send = sendForCrowd
+	}
+	response, err := send(request)
 	if err != nil {
 		return nil, fmt.Errorf("call %s: %w", path, err)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
+	"seckill/internal/crowd"
 	"seckill/internal/jsonx"
 	"seckill/internal/problem"
 )
@@ -35,7 +36,11 @@ func (e Endpoint[In, Out]) Call(ctx context.Context, service Client, in In) (out
 // Serve answers the call with handle.
 func (e Endpoint[In, Out]) Serve(mux *http.ServeMux, handle func(context.Context, In) (Out, error)) {
 	serve(mux, string(e), func(w http.ResponseWriter, r *http.Request, in In) error {
-		out, err := handle(r.Context(), in)
+		ctx := r.Context()
+		if r.Header.Get(crowdHeader) != "" {
+			ctx = crowd.Mark(ctx)
+		}
+		out, err := handle(ctx, in)
 		if err == nil {
 			_ = jsonx.Write(w, out) // fails only when the caller has gone
 		}

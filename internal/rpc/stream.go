@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"seckill/internal/crowd"
 	"seckill/internal/jsonx"
 )
 
@@ -26,7 +27,8 @@ type Stream[In, Row any] string
 func (s Stream[In, Row]) Call(ctx context.Context, service Client, in In) iter.Seq2[Row, error] {
 	return func(yield func(Row, error) bool) {
 		var none Row
-		ctx, cancel := context.WithCancel(ctx)
+		// A stream would keep one of the crowd's few connections for long, and only rebuilds and operators ask for one.
+		ctx, cancel := context.WithCancel(crowd.Unmark(ctx))
 		defer cancel()
 		silence := time.AfterFunc(maxSilence, cancel)
 		defer silence.Stop()

@@ -2,9 +2,9 @@
 package sqldb
 
 import (
-	"database/sql"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"time"
 
@@ -14,11 +14,8 @@ import (
 	"gorm.io/gorm/logger"
 )
 
-const (
-	maxConnections = 32
-	// A query may sort a whole sale before its first row. Callers set shorter bounds through their context.
-	ioTimeout = time.Minute
-)
+// A query may sort a whole sale before its first row. Callers set shorter bounds through their context.
+const ioTimeout = time.Minute
 
 // Open returns a pool for dsn, with session holding any extra session variables. It does not connect yet.
 func Open(dsn string, session map[string]string) (*gorm.DB, error) {
@@ -42,12 +39,8 @@ func Open(dsn string, session map[string]string) (*gorm.DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	pool := sql.OpenDB(connector)
-	pool.SetMaxOpenConns(maxConnections)
-	pool.SetMaxIdleConns(maxConnections)
-	pool.SetConnMaxIdleTime(time.Minute)
 	return gorm.Open(
-		mysql.New(mysql.Config{Conn: pool, SkipInitializeWithVersion: true, DisableWithReturning: true}),
+		mysql.New(mysql.Config{Conn: openPools(connector), SkipInitializeWithVersion: true, DisableWithReturning: true}),
 		// GORM's logger would print buyers' data, and costs time on large statements.
 		&gorm.Config{SkipDefaultTransaction: true, DisableAutomaticPing: true, Logger: logger.Discard},
 	)
@@ -56,11 +49,9 @@ func Open(dsn string, session map[string]string) (*gorm.DB, error) {
 // Close closes the pools behind dbs.
 func Close(dbs ...*gorm.DB) (err error) {
 	for _, db := range dbs {
-		pool, poolErr := db.DB()
-		if poolErr == nil {
-			poolErr = pool.Close()
+		if pool, ok := db.ConnPool.(io.Closer); ok {
+			err = errors.Join(err, pool.Close())
 		}
-		err = errors.Join(err, poolErr)
 	}
 	return err
 }

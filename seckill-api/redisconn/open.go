@@ -14,7 +14,11 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-const timeout = 3 * time.Second
+const (
+	timeout = 3 * time.Second
+	// A frozen master sends no redirection, so only a fresh map of the Cluster shows that its replica has taken over.
+	clusterReloadInterval = 500 * time.Millisecond
+)
 
 func init() { redis.SetLogger(debugLog{}) }
 
@@ -89,6 +93,8 @@ func openCluster(address string) (redis.UniversalClient, error) {
 	}
 	options.ContextTimeoutEnabled = true
 	bound(&options.DialTimeout, &options.ReadTimeout, &options.WriteTimeout)
+	options.ClusterStateReloadInterval = clusterReloadInterval
+	verifyEachHost(options.TLSConfig)
 	return redis.NewClusterClient(options), nil
 }
 
@@ -100,7 +106,7 @@ func bound(timeouts ...*time.Duration) {
 }
 
 // verifyEachHost checks a certificate against the host that was dialled. go-redis would
-// check the master's against the name of the first Sentinel.
+// check every server's against the first host of the URL.
 func verifyEachHost(config *tls.Config) {
 	if config != nil {
 		config.ServerName = ""

@@ -32,7 +32,7 @@ func TestARedisThatIsStillLoadingIsWaitedFor(t *testing.T) {
 	server.Args = append(server.Args, "--key-load-delay", "300")
 	var starting errgroup.Group
 	starting.Go(func() error { return server.Start(ctx) })
-	err = patiently(ctx, time.Now().Add(time.Minute), "Redis", func() error { return checkRedis(ctx, server.URL, false) })
+	err = patiently(ctx, time.Now().Add(time.Minute), "Redis", func() error { return redisCheck{prefix: "shop"}.run(ctx, server.URL) })
 	require.NoError(t, starting.Wait())
 	require.NoError(t, err)
 }

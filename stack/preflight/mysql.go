@@ -64,8 +64,8 @@ func judgeMySQL(variables map[string]string) error {
 	if variables["check_constraint_checks"] == "OFF" {
 		refuse("check_constraint_checks", "ON", "it ignores the CHECK constraints that stop overselling")
 	}
-	if !enforcesChecks(variables["version"]) {
-		refuse("version", "at least MySQL 8.0.16 or MariaDB 10.2.1", "it ignores the CHECK constraints that stop overselling")
+	if !supported(variables["version"]) {
+		refuse("version", "at least MySQL 8.0.16 or MariaDB 10.6", "it lacks SKIP LOCKED, or ignores the CHECK constraints that stop overselling")
 	}
 	if variables["read_only"] == "ON" {
 		refuse("read_only", "OFF", "it takes no orders")
@@ -73,11 +73,11 @@ func judgeMySQL(variables map[string]string) error {
 	return errors.Join(problems...)
 }
 
-func enforcesChecks(version string) bool {
+func supported(version string) bool {
 	number := make([]int, 3)
 	_, _ = fmt.Sscanf(version, "%d.%d.%d", &number[0], &number[1], &number[2])
 	if strings.Contains(version, "MariaDB") {
-		return slices.Compare(number, []int{10, 2, 1}) >= 0
+		return slices.Compare(number, []int{10, 6, 0}) >= 0
 	}
 	return slices.Compare(number, []int{8, 0, 16}) >= 0
 }

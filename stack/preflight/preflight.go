@@ -34,7 +34,7 @@ func Servers(ctx context.Context, s *settings.Settings) error {
 		case !variable.ReadBy(s.RunningRoles()...):
 			continue
 		case variable.Text == &s.RedisURL:
-			check = func() error { return checkRedis(ctx, address, s.AcceptUnsyncedRedis) }
+			check = func() error { return redisCheck{s.RedisPrefix, s.AcceptUnsyncedRedis}.run(ctx, address) }
 		case strings.HasSuffix(variable.Name, "_DSN"):
 			check = func() error { return checkMySQL(ctx, address) }
 			if twin, shared := databases[databaseOf(address)]; shared {

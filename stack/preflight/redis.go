@@ -5,25 +5,29 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 
 	"github.com/redis/go-redis/v9"
 
 	"seckill/seckill-api/redisconn"
 )
 
-func checkRedis(ctx context.Context, url string, acceptUnsynced bool) error {
+// redisCheck is what the API role asks of every Redis master.
+type redisCheck struct {
+	prefix         string
+	acceptUnsynced bool
+}
+
+func (c redisCheck) run(ctx context.Context, url string) error {
 	client, err := redisconn.Open(url)
 	if err != nil {
 		return err
 	}
 	defer client.Close()
-	if cluster, ok := client.(*redis.ClusterClient); ok {
-		err = cluster.ForEachMaster(ctx, func(ctx context.Context, node *redis.Client) error {
-			return checkNode(ctx, node, true, acceptUnsynced)
-		})
-	} else {
-		err = checkNode(ctx, client, false, acceptUnsynced)
+	switch client := client.(type) {
+	case *redis.ClusterClient:
+		err = c.checkCluster(ctx, client)
+	case *redis.Client:
+		err = c.checkNode(ctx, client, false)
 	}
 	if lostConnection(err) || redis.IsLoadingError(err) {
 		return noAnswer{err}
@@ -31,21 +35,32 @@ func checkRedis(ctx context.Context, url string, acceptUnsynced bool) error {
 	return err
 }
 
-func checkNode(ctx context.Context, node redis.UniversalClient, asCluster, acceptUnsynced bool) error {
+// checkCluster passes over a master that is down while others answer, so that their sales go on after a restart.
+func (c redisCheck) checkCluster(ctx context.Context, cluster *redis.ClusterClient) error {
+	return cluster.ForEachMaster(ctx, func(ctx context.Context, node *redis.Client) error {
+		err := c.checkNode(ctx, node, true)
+		if lostConnection(err) {
+			slog.Warn("a master of the Cluster does not answer, and has not been checked", "node", node.Options().Addr, "error", err)
+			return nil
+		}
+		return err
+	})
+}
+
+func (c redisCheck) checkNode(ctx context.Context, node *redis.Client, asCluster bool) error {
 	// Managed servers often hide CONFIG, but not INFO.
 	text, err := node.Info(ctx).Result()
+	if redis.IsPermissionError(err) {
+		return checkPermissions(ctx, node, c.prefix)
+	}
 	if err != nil {
 		return err
 	}
-	info := map[string]string{}
-	for line := range strings.Lines(text) {
-		name, value, _ := strings.Cut(strings.TrimSpace(line), ":")
-		info[name] = value
-	}
+	info := redisconn.ParseInfo(text)
 	switch policy := info["maxmemory_policy"]; {
 	case info["loading"] == "1": // until it is done, it reports aof_enabled:0
 		return noAnswer{errors.New("it is loading its data")}
-	case info["redis_mode"] == "sentinel":
+	case info["redis_mode"] == "sentinel" || info["server_mode"] == "sentinel": // the second is Valkey's name
 		return errors.New("this is a Sentinel: add ?master_name=NAME to the URL")
 	case info["cluster_enabled"] == "1" && !asCluster:
 		return errors.New("this is a node of a Cluster: add ?cluster=true to the URL")
@@ -54,11 +69,14 @@ func checkNode(ctx context.Context, node redis.UniversalClient, asCluster, accep
 	case policy != "" && policy != "noeviction":
 		return fmt.Errorf("the server has maxmemory-policy %s, so it can drop part of a gate; it must be noeviction", policy)
 	}
+	if err := checkPermissions(ctx, node, c.prefix); err != nil {
+		return err
+	}
 	unsynced, err := findUnsynced(ctx, node, info)
 	switch {
 	case unsynced == "" || err != nil:
 		return err
-	case acceptUnsynced:
+	case c.acceptUnsynced:
 		slog.Warn("a crash of Redis can lose queued purchases", "because", unsynced)
 		return nil
 	}

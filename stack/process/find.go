@@ -8,10 +8,10 @@ import (
 
 // Find returns the path of the first of names that is installed, or an error that names its Debian package.
 func Find(debianPackage string, names ...string) (string, error) {
-	for _, name := range names {
-		// Debian keeps servers in /usr/sbin, which is not on an ordinary user's PATH.
-		for _, candidate := range []string{name, filepath.Join("/usr/sbin", name)} {
-			if path, err := exec.LookPath(candidate); err == nil {
+	// Debian keeps servers in /usr/sbin, which is not on an ordinary user's PATH. One that is on the PATH comes first.
+	for _, folder := range []string{"", "/usr/sbin"} {
+		for _, name := range names {
+			if path, err := exec.LookPath(filepath.Join(folder, name)); err == nil {
 				return filepath.Abs(path)
 			}
 		}

@@ -39,7 +39,7 @@ func StartMySQL(ctx context.Context, options Options) (*MySQL, error) {
 		return nil, err
 	}
 	if err := program.install(ctx, home); err != nil {
-		return nil, err
+		return nil, explainConfinement(err, program.path, home.dir)
 	}
 	if err := statefile.Write(home.file("accounts.sql"), fmt.Sprintf(accounts, home.password)); err != nil {
 		return nil, err
@@ -58,7 +58,7 @@ func StartMySQL(ctx context.Context, options Options) (*MySQL, error) {
 	}}
 	server.Args = append(server.Args, options.Args...)
 	if err := server.Start(ctx); err != nil {
-		return nil, err
+		return nil, explainConfinement(err, program.path, home.dir)
 	}
 	return server, nil
 }
@@ -102,7 +102,8 @@ func (p mysqlProgram) args(data string) []string {
 	if p.mariaDB {
 		return append(args, "--innodb-log-file-size="+redo)
 	}
-	return append(args, "--innodb-redo-log-capacity="+redo, "--loose-mysqlx=OFF")
+	// MySQL before 8.0.30 does not know the first flag, and a build without the X plugin does not know the second.
+	return append(args, "--loose-innodb-redo-log-capacity="+redo, "--loose-mysqlx=OFF")
 }
 
 // install makes the data directory under another name first, so that an interrupted install leaves nothing half made.

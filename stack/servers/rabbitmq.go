@@ -7,7 +7,9 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strconv"
+	"strings"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
@@ -40,15 +42,18 @@ func FindRabbitMQ() (string, error) {
 
 // StartRabbitMQ starts a broker in options.Dir and waits until it accepts a login.
 func StartRabbitMQ(ctx context.Context, options Options) (*RabbitMQ, error) {
-	program, err := FindRabbitMQ()
-	if err != nil {
-		return nil, err
+	program, err := options.RabbitMQProgram, error(nil)
+	if program == "" {
+		if program, err = FindRabbitMQ(); err != nil {
+			return nil, err
+		}
 	}
 	home, err := openHome(options)
 	if err != nil {
 		return nil, err
 	}
-	if err := statefile.Write(home.file("rabbitmq.conf"), fmt.Sprintf(rabbitMQConfig, home.port, home.password)); err != nil {
+	config := fmt.Sprintf(rabbitMQConfig, home.port, home.password) + strings.Join(options.Args, "\n") + "\n"
+	if err := statefile.Write(home.file("rabbitmq.conf"), config); err != nil {
 		return nil, err
 	}
 	distributionPort, err := statefile.NewPort()
@@ -63,7 +68,7 @@ func StartRabbitMQ(ctx context.Context, options Options) (*RabbitMQ, error) {
 	server := &RabbitMQ{URL: address.String(), epmd: epmd}
 	server.Process = &process.Process{
 		Name: "RabbitMQ", Path: program, Dir: home.dir, Log: home.file("log"), Supervised: true, Ready: server.login,
-		Env: append(rabbitMQEnvironment(home, distributionPort), epmd.Env...),
+		Env: append(rabbitMQEnvironment(program, home, distributionPort), epmd.Env...),
 	}
 	if err := server.Start(ctx); err != nil {
 		server.Close()
@@ -87,9 +92,10 @@ func (r *RabbitMQ) login(context.Context) error {
 }
 
 // rabbitMQEnvironment keeps the broker from every file and port of one that the system may run.
-func rabbitMQEnvironment(home home, distributionPort int) []string {
+func rabbitMQEnvironment(program string, home home, distributionPort int) []string {
 	return []string{
-		"PATH=" + os.Getenv("PATH"), "HOME=" + home.dir, "LANG=C.UTF-8",
+		"PATH=" + filepath.Dir(program) + ":" + os.Getenv("PATH"), // its own Erlang may be beside it
+		"HOME=" + home.dir, "LANG=C.UTF-8",
 		"RABBITMQ_NODENAME=seckill@localhost",
 		"RABBITMQ_DIST_PORT=" + strconv.Itoa(distributionPort),
 		"RABBITMQ_CONFIG_FILE=" + home.file("rabbitmq.conf"),

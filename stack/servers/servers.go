@@ -22,9 +22,11 @@ type Options struct {
 	MySQLProgram string
 	// RedisProgram is the path of a server that speaks for Redis, such as Valkey. Empty means redis-server.
 	RedisProgram string
+	// RabbitMQProgram is the path of rabbitmq-server. Empty means the one that is installed.
+	RabbitMQProgram string
 	// Password, if set, takes the place of the one in Dir.
 	Password string
-	// Args are further flags, for a server that is started by itself.
+	// Args are further flags, for a server that is started by itself. For RabbitMQ they are lines of its configuration.
 	Args []string
 }
 

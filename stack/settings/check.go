@@ -11,28 +11,28 @@ import (
 )
 
 const (
-	maxBatch  = 1024
-	maxLanes  = 256
-	minSecret = 32 // RFC 7518 asks for 256 bits in an HS256 key
+	maxBatch       = 1024
+	maxLanes       = 256
+	minConnections = 16
+	minSecret      = 32 // RFC 7518 asks for 256 bits in an HS256 key
 )
 
 // CheckValues reports every setting whose value is wrong, by its name. It never quotes a secret or an address.
 func (s *Settings) CheckValues() error {
+	_, branchErr := s.Branches()
 	problems := []error{
+		require(s.MaxConnections >= minConnections, "SECKILL_MAX_CONNECTIONS", fmt.Sprint("must be at least ", minConnections)),
 		require(s.Batch >= 1 && s.Batch <= maxBatch, "SECKILL_BATCH", fmt.Sprint("must be from 1 to ", maxBatch)),
 		require(s.Lanes >= 0 && s.Lanes <= maxLanes, "SECKILL_LANES", fmt.Sprint("must be from 0 to ", maxLanes)),
 		require(s.Queue >= 1, "SECKILL_QUEUE", "must be at least 1"),
-		require(s.Rate > 0, "SECKILL_RATE", "must be above 0"),
+		require(s.Rate >= 0, "SECKILL_RATE", "must not be negative; 0 is no limit"),
 		require(s.Burst >= 1, "SECKILL_BURST", "must be at least 1"),
 		require(s.Retention >= time.Second, "SECKILL_RETENTION", "must be at least 1s"),
 		require(s.RedisPrefix != "" && !strings.ContainsAny(s.RedisPrefix, "{}"), "SECKILL_REDIS_PREFIX", "must not be empty or hold braces, which Redis Cluster reads as a hash tag"),
 		require(s.DTMURL == "" || strings.HasSuffix(s.DTMURL, DTMPath), "SECKILL_DTM_URL", "must end in "+DTMPath),
 		require(s.PaymentToken == "" || !slices.Contains([]string{s.OperatorToken, s.OperatorTokenPrevious}, s.PaymentToken), "SECKILL_PAYMENT_TOKEN", "must differ from the operator token"),
 		checkURL("SECKILL_STOCK_URL", s.StockURL), checkURL("SECKILL_ORDER_URL", s.OrderURL), checkURL("SECKILL_DTM_URL", s.DTMURL),
-		checkURL("SECKILL_URL", s.URL), checkURL("SECKILL_JWKS_URL", s.JWKSURL),
-	}
-	for key, address := range s.Branch {
-		problems = append(problems, require(key != "" && address != "", "SECKILL_BRANCH", "must be KEY=URL"), checkURL("SECKILL_BRANCH", address))
+		checkURL("SECKILL_URL", s.URL), checkURL("SECKILL_JWKS_URL", s.JWKSURL), Problem("SECKILL_BRANCH", branchErr),
 	}
 	for variable := range Variables(&s.Secrets) {
 		if text := *variable.Text; text != "" {
@@ -85,7 +85,10 @@ func require(holds bool, variable, otherwise string) error {
 }
 
 func checkURL(variable, address string) error {
+	return require(address == "" || isHTTP(address), variable, "must be a URL that starts with http:// or https://")
+}
+
+func isHTTP(address string) bool {
 	parsed, err := url.Parse(address)
-	valid := err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Host != ""
-	return require(address == "" || valid, variable, "must be a URL that starts with http:// or https://")
+	return err == nil && (parsed.Scheme == "http" || parsed.Scheme == "https") && parsed.Hostname() != ""
 }

@@ -45,6 +45,8 @@ type Listening struct {
 	DTMPort      uint16 `env:"SECKILL_DTM_PORT" placeholder:"PORT" help:"Port of the orchestrator; by default one that is kept in --dir."`
 	MetricsHost  string `env:"SECKILL_METRICS_HOST" default:"127.0.0.1" help:"Interface of /metrics. /debug/pprof is served only if this is loopback."`
 	MetricsPort  uint16 `env:"SECKILL_METRICS_PORT" placeholder:"PORT" help:"Port of /metrics; by default a free one."`
+
+	MaxConnections int `env:"SECKILL_MAX_CONNECTIONS" roles:"api" default:"50000" help:"Most connections to the API; the limit on open files may allow fewer."`
 }
 
 // Addresses says where the servers and the other roles are.
@@ -79,19 +81,19 @@ type Secrets struct {
 
 // Sales tunes how purchases are admitted and settled.
 type Sales struct {
-	Batch       int               `env:"SECKILL_BATCH" roles:"api" default:"1024" help:"Most purchases in one transaction, from 1 to 1024."`
-	Lanes       int               `env:"SECKILL_LANES" roles:"api" default:"0" help:"Transactions that one process runs at once; 0 suits it to --batch."`
-	Queue       int               `env:"SECKILL_QUEUE" roles:"api" default:"500000" help:"Most purchases waiting in one shard of the gate."`
-	Rate        float64           `env:"SECKILL_RATE" roles:"api" default:"20" help:"Requests a second that one buyer may send."`
-	Burst       int               `env:"SECKILL_BURST" roles:"api" default:"60" help:"Requests that one buyer may send at once."`
-	Retention   time.Duration     `env:"SECKILL_RETENTION" roles:"api,orchestrator" default:"168h" help:"How long finished transactions, barrier rows and ended sales' gates are kept."`
-	RedisPrefix string            `env:"SECKILL_REDIS_PREFIX" roles:"api" default:"seckill" help:"Start of every Redis key."`
-	RabbitMQURL string            `name:"rabbitmq-url" env:"SECKILL_RABBITMQ_URL" roles:"api" placeholder:"URL" help:"Send batches through RabbitMQ, as amqp://user:password@host:5672/."`
-	Branch      map[string]string `env:"SECKILL_BRANCH" roles:"api" placeholder:"KEY=URL" help:"A further branch, for purchases whose metadata has KEY. May be repeated."`
-	JWKSURL     string            `name:"jwks-url" env:"SECKILL_JWKS_URL" roles:"api" placeholder:"URL" help:"Keys of the shop's identity provider."`
-	JWTIssuer   string            `env:"SECKILL_JWT_ISSUER" roles:"api" help:"Issuer that the provider's tokens must name."`
-	JWTAudience string            `env:"SECKILL_JWT_AUDIENCE" roles:"api" help:"Audience that the provider's tokens must name."`
-	CORSOrigin  []string          `env:"SECKILL_CORS_ORIGIN" roles:"api" placeholder:"ORIGIN" help:"An origin whose pages may call the API. May be repeated."`
+	Batch       int           `env:"SECKILL_BATCH" roles:"api" default:"1024" help:"Most purchases in one transaction, from 1 to 1024."`
+	Lanes       int           `env:"SECKILL_LANES" roles:"api" default:"0" help:"Transactions that one process runs at once; 0 suits it to --batch."`
+	Queue       int           `env:"SECKILL_QUEUE" roles:"api" default:"500000" help:"Most purchases waiting in one shard of the gate."`
+	Rate        float64       `env:"SECKILL_RATE" roles:"api" default:"20" help:"Requests a second that one buyer may send."`
+	Burst       int           `env:"SECKILL_BURST" roles:"api" default:"60" help:"Requests that one buyer may send at once."`
+	Retention   time.Duration `env:"SECKILL_RETENTION" roles:"api,orchestrator" default:"168h" help:"How long finished transactions, barrier rows and ended sales' gates are kept."`
+	RedisPrefix string        `env:"SECKILL_REDIS_PREFIX" roles:"api" default:"seckill" help:"Start of every Redis key."`
+	RabbitMQURL string        `name:"rabbitmq-url" env:"SECKILL_RABBITMQ_URL" roles:"api" placeholder:"URL" help:"Send batches through RabbitMQ, as amqp://user:password@host:5672/."`
+	Branch      []string      `env:"SECKILL_BRANCH" sep:";" roles:"api" placeholder:"KEY=URL" help:"A further branch, for purchases whose metadata has KEY. May be repeated."`
+	JWKSURL     string        `name:"jwks-url" env:"SECKILL_JWKS_URL" roles:"api" placeholder:"URL" help:"Keys of the shop's identity provider."`
+	JWTIssuer   string        `env:"SECKILL_JWT_ISSUER" roles:"api" help:"Issuer that the provider's tokens must name."`
+	JWTAudience string        `env:"SECKILL_JWT_AUDIENCE" roles:"api" help:"Audience that the provider's tokens must name."`
+	CORSOrigin  []string      `env:"SECKILL_CORS_ORIGIN" roles:"api" placeholder:"ORIGIN" help:"An origin whose pages may call the API. May be repeated."`
 }
 
 // Running covers start-up, shutdown and logs.

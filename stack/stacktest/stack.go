@@ -43,7 +43,9 @@ var packageStack struct {
 
 func start(tb testing.TB, options rig.Options) *rig.Rig {
 	tb.Helper()
-	options.Binary = Binary(tb)
+	if options.Binary == "" {
+		options.Binary = Binary(tb)
+	}
 	stack, err := rig.Start(tb.Context(), options)
 	require.NoError(tb, err)
 	tb.Cleanup(func() {

@@ -5,7 +5,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
-// DeadLetters stays at zero without RabbitMQ.
-var DeadLetters = promauto.NewCounter(prometheus.CounterOpts{
-	Name: "seckill_dead_letters_total", Help: "Messages from RabbitMQ that named no batch, and went to the dead-letter queue.",
-})
+// These stay at zero without RabbitMQ.
+var (
+	DeadLetters = promauto.NewCounter(prometheus.CounterOpts{
+		Name: "seckill_dead_letters_total", Help: "Messages that this process sent to RabbitMQ's dead-letter queue.",
+	})
+	DeadLetterDepth = promauto.NewGauge(prometheus.GaugeOpts{
+		Name: "seckill_dead_letter_queue_depth", Help: "Messages in RabbitMQ's dead-letter queue, whoever put them there.",
+	})
+)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
@@ -19,6 +20,9 @@ const (
 	prefetch = 4096
 	// A ticket is some 60 bytes.
 	maxMessageBytes = 1024
+	// From RabbitMQ 4 on, a quorum queue silently sets a message aside after 20 deliveries. We do so first, and say so.
+	maxDeliveries      = 10
+	deadLetterInterval = 5 * time.Second
 )
 
 // consumeAll redeems each delivery on a goroutine of its own. When the channel ends so does their
@@ -36,8 +40,16 @@ func (t *Transport) consumeAll(ctx context.Context, channel *amqp.Channel) error
 	defer working.Wait()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	ticker := time.NewTicker(deadLetterInterval)
+	defer ticker.Stop()
 	for {
 		select {
+		case <-ticker.C:
+			dead, err := t.declareDead(channel)
+			if err != nil {
+				return err
+			}
+			metrics.DeadLetterDepth.Set(float64(dead.Messages))
 		case delivery, open := <-deliveries:
 			if !open {
 				return errors.New("the broker has gone, or the queue was deleted")
@@ -51,12 +63,14 @@ func (t *Transport) consumeAll(ctx context.Context, channel *amqp.Channel) error
 
 // consume acknowledges only after the outcome. An answer that does not reach the broker means one more delivery.
 func (t *Transport) consume(ctx context.Context, delivery amqp.Delivery) {
-	const multiple, requeue = false, false
+	const multiple = false
 	var ticket settle.Ticket
 	if len(delivery.Body) > maxMessageBytes || jsonx.Unmarshal(delivery.Body, &ticket) != nil || !ticket.Valid() {
-		slog.Warn("a message that names no batch goes to the dead-letter queue", "queue", t.dead, "bytes", len(delivery.Body))
-		metrics.DeadLetters.Inc()
-		_ = delivery.Reject(requeue)
+		t.setAside(delivery, "it names no batch")
+		return
+	}
+	if earlier, _ := delivery.Headers["x-delivery-count"].(int64); earlier >= maxDeliveries {
+		t.setAside(delivery, "it was delivered too often; its batch gets a new ticket")
 		return
 	}
 	if delivery.Redelivered {
@@ -66,4 +80,11 @@ func (t *Transport) consume(ctx context.Context, delivery amqp.Delivery) {
 	if t.config.Redeem(ctx, ticket) == nil {
 		_ = delivery.Ack(multiple)
 	}
+}
+
+func (t *Transport) setAside(delivery amqp.Delivery, because string) {
+	const requeue = false
+	slog.Warn("a message goes to the dead-letter queue", "because", because, "queue", t.dead, "bytes", len(delivery.Body))
+	metrics.DeadLetters.Inc()
+	_ = delivery.Reject(requeue)
 }

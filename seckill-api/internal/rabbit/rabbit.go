@@ -80,13 +80,18 @@ func (t *Transport) connected(ctx context.Context, name string, work func(contex
 	return err
 }
 
+const durable, autoDelete, exclusive, noWait = true, false, false, false
+
 // declare makes both queues durable. Their type is the virtual host's default, so a cluster can have quorum queues.
 func (t *Transport) declare(channel *amqp.Channel) error {
-	const durable, autoDelete, exclusive, noWait = true, false, false, false
-	if _, err := channel.QueueDeclare(t.dead, durable, autoDelete, exclusive, noWait, amqp.Table{amqp.QueueMaxLenArg: maxDeadLetters}); err != nil {
+	if _, err := t.declareDead(channel); err != nil {
 		return err
 	}
 	_, err := channel.QueueDeclare(t.queue, durable, autoDelete, exclusive, noWait,
 		amqp.Table{"x-dead-letter-exchange": amqp.DefaultExchange, "x-dead-letter-routing-key": t.dead})
 	return err
+}
+
+func (t *Transport) declareDead(channel *amqp.Channel) (amqp.Queue, error) {
+	return channel.QueueDeclare(t.dead, durable, autoDelete, exclusive, noWait, amqp.Table{amqp.QueueMaxLenArg: maxDeadLetters})
 }
