@@ -142,7 +142,7 @@ func TestTriedOrderIsHiddenAndItsTimeToPayStartsAtConfirm(t *testing.T) {
 	require.Equal(t, http.StatusOK, x.do())
 	s.exec("UPDATE orders SET pay_by = NOW() - INTERVAL 1 HOUR")
 	refused(s, orderapi.GetOrder, ref(1), problem.NotFound, "")
-	refused(s, orderapi.Cancel, ref(1), problem.NotFound, "")
+	refused(s, orderapi.Cancel, orderapi.Cancelling{Ref: ref(1)}, problem.NotFound, "")
 	refused(s, orderapi.Pay, report(1, "r"), problem.Unavailable, "again")
 	require.Empty(t, must(s, orderapi.Existing, []string{id(1)}))
 	require.Empty(t, must(s, orderapi.ListOrders, orderapi.Query{}).Items)

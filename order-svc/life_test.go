@@ -19,7 +19,7 @@ func TestStepsCanBeRepeatedAndForbiddenOnesChangeNothing(t *testing.T) {
 	s.due()
 	for range 2 {
 		require.Equal(t, orderapi.Paid, must(s, orderapi.Pay, report(paid, "a")).Status)
-		require.Equal(t, orderapi.Cancelled, must(s, orderapi.Cancel, ref(cancelled)).Status)
+		require.Equal(t, orderapi.Cancelled, must(s, orderapi.Cancel, orderapi.Cancelling{Ref: ref(cancelled)}).Status)
 		must(s, orderapi.Pay, report(refunded, "b"))
 		order := must(s, orderapi.Refund, orderapi.Refunding{ID: id(refunded)})
 		require.Equal(t, orderapi.Refunded, order.Status)
@@ -28,13 +28,13 @@ func TestStepsCanBeRepeatedAndForbiddenOnesChangeNothing(t *testing.T) {
 	before := must(s, orderapi.ListOrders, orderapi.Query{})
 
 	for n, status := range map[int]string{paid: "is paid", expired: "is expired", refunded: "is refunded"} {
-		refused(s, orderapi.Cancel, ref(n), problem.Conflict, status)
+		refused(s, orderapi.Cancel, orderapi.Cancelling{Ref: ref(n)}, problem.Conflict, status)
 	}
 	for n, status := range map[int]string{unpaid: "is unpaid", cancelled: "is cancelled", expired: "is expired", refunded: "restock set to false"} {
 		refused(s, orderapi.Refund, orderapi.Refunding{ID: id(n), Restock: true}, problem.Conflict, status)
 	}
-	refused(s, orderapi.Cancel, orderapi.Ref{ID: id(unpaid), Buyer: "stranger"}, problem.NotFound, "")
-	refused(s, orderapi.SettleRefund, "a", problem.Conflict, "applied")
+	refused(s, orderapi.Cancel, orderapi.Cancelling{Ref: orderapi.Ref{ID: id(unpaid), Buyer: "stranger"}}, problem.NotFound, "")
+	refused(s, orderapi.SettleRefund, orderapi.Settling{Reference: "a"}, problem.Conflict, "applied")
 
 	require.Equal(t, before, must(s, orderapi.ListOrders, orderapi.Query{}))
 	s.requireLive(2)
@@ -45,7 +45,7 @@ func TestPaymentThatCannotBeAppliedIsARefundDueOnEveryReplay(t *testing.T) {
 	s := start(t)
 	s.unpaid(3)
 	must(s, orderapi.Pay, report(0, "first"))
-	must(s, orderapi.Cancel, ref(1))
+	must(s, orderapi.Cancel, orderapi.Cancelling{Ref: ref(1)})
 	reports := map[string]orderapi.Report{
 		"order_paid":      report(0, "second"),
 		"order_cancelled": report(1, "late"),
@@ -60,10 +60,10 @@ func TestPaymentThatCannotBeAppliedIsARefundDueOnEveryReplay(t *testing.T) {
 
 	s.transaction(batch.Saga, "afterwards", lot("s", 1, unit(9, "li"))).commit()
 	for reason, payment := range reports {
-		settled := must(s, orderapi.SettleRefund, payment.Reference)
+		settled := must(s, orderapi.SettleRefund, orderapi.Settling{Reference: payment.Reference})
 		require.Equal(t, orderapi.PaymentRefunded, settled.Status)
 		refused(s, orderapi.Pay, payment, problem.RefundDue, reason)
-		require.Equal(t, settled, must(s, orderapi.SettleRefund, payment.Reference))
+		require.Equal(t, settled, must(s, orderapi.SettleRefund, orderapi.Settling{Reference: payment.Reference}))
 	}
 	require.Equal(t, orderapi.Unpaid, must(s, orderapi.GetOrder, ref(9)).Status)
 	require.Empty(t, must(s, orderapi.ListPayments, orderapi.PaymentQuery{Status: orderapi.PaymentRefundDue}).Items)
@@ -76,7 +76,7 @@ func TestReferenceBelongsToOnePayment(t *testing.T) {
 	must(s, orderapi.Pay, report(0, "r"))
 	refused(s, orderapi.Pay, report(1, "r"), problem.Conflict, id(0))
 	refused(s, orderapi.Pay, orderapi.Report{OrderID: id(0), Reference: "r", Amount: 1}, problem.Conflict, "250")
-	refused(s, orderapi.SettleRefund, "R", problem.NotFound, "")
+	refused(s, orderapi.SettleRefund, orderapi.Settling{Reference: "R"}, problem.NotFound, "")
 	require.Equal(t, orderapi.Paid, must(s, orderapi.Pay, report(1, "r ")).Status)
 }
 

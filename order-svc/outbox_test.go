@@ -7,11 +7,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"seckill/internal/rpc"
 	"seckill/order-svc/orderapi"
 )
 
-func (s service) due() []orderapi.Line { return must(s, orderapi.Due, rpc.None{}) }
+func (s service) due() []orderapi.Line { return must(s, orderapi.Due, orderapi.Poll{}) }
 
 // overdue moves deadlines to before the database existed, where no outage can cover them.
 func (s service) overdue(condition string, args ...any) {
@@ -29,7 +28,7 @@ func TestMarkStaysIfTheOrderMovedOnSinceItWasDelivered(t *testing.T) {
 
 	fresh := s.due()
 	require.Equal(t, []orderapi.Line{{
-		ID: id(0), SaleID: "s", Buyer: "buyer0", Quantity: 1, Status: orderapi.Refunded, WriteOff: true, Owed: true, GID: "unpaid0",
+		ID: id(0), SaleID: "s", Buyer: "buyer0", Quantity: 1, Status: orderapi.Refunded, WriteOff: true, Undelivered: true, WasPaid: true, RefundedQuantity: 1, WrittenOffQuantity: 1, GID: "unpaid0",
 	}}, fresh)
 	must(s, orderapi.Clear, fresh)
 	require.Empty(t, s.due())
@@ -37,7 +36,7 @@ func TestMarkStaysIfTheOrderMovedOnSinceItWasDelivered(t *testing.T) {
 
 func TestSeveralRelaysExpireEachOverdueOrderAndNoOther(t *testing.T) {
 	s := start(t)
-	const overdue = orderapi.MaxOwed + 500
+	const overdue = orderapi.MaxUndelivered + 500
 	s.unpaid(overdue + 10)
 	s.overdue("id < ?", id(overdue))
 	var relays sync.WaitGroup

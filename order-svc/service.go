@@ -68,6 +68,7 @@ func (s *Service) Handler() http.Handler {
 	orderapi.ListPayments.Serve(calls, s.store.ListPayments)
 	orderapi.SettleRefund.Serve(calls, s.store.SettleRefund)
 	orderapi.Due.Serve(calls, s.store.Due)
+	orderapi.UndeliveredUnits.Serve(calls, s.store.UndeliveredUnits)
 	orderapi.Clear.Serve(calls, s.store.Clear)
 	orderapi.FindLines.Serve(calls, s.store.FindLines)
 	orderapi.Counts.Serve(calls, s.store.Counts)

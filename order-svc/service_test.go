@@ -181,6 +181,6 @@ func report(n int, reference string) orderapi.Report {
 
 func TestCallsNeedTheServicesToken(t *testing.T) {
 	s := start(t)
-	_, err := orderapi.Due.Call(t.Context(), rpc.Client{URL: s.URL, Token: "guess"}, rpc.None{})
+	_, err := orderapi.Due.Call(t.Context(), rpc.Client{URL: s.URL, Token: "guess"}, orderapi.Poll{})
 	require.ErrorContains(t, err, "401")
 }

@@ -32,6 +32,8 @@ func (s Status) Live() bool { return s == Pending || s == Unpaid || s == Paid }
 type Order struct {
 	ID        string            `json:"id"`
 	SaleID    string            `json:"sale_id"`
+	Variant   string            `json:"variant,omitzero"`
+	SKU       string            `json:"sku,omitzero"`
 	Buyer     string            `json:"buyer"`
 	Quantity  int               `json:"quantity"`
 	UnitPrice int64             `json:"unit_price"`
@@ -46,9 +48,13 @@ type Order struct {
 	// EndedAt is when the order was cancelled, expired or refunded.
 	EndedAt          *time.Time `json:"ended_at,omitzero"`
 	PaymentReference string     `json:"payment_reference,omitzero"`
-	// GID and Payments are for operators. Only a single order comes with its payments.
-	GID      string    `json:"gid,omitzero"`
-	Payments []Payment `json:"payments,omitzero"`
+	// RefundedAmount and RefundedQuantity are what has been given back so far. Amount and Quantity never change.
+	RefundedAmount   int64 `json:"refunded_amount"`
+	RefundedQuantity int   `json:"refunded_quantity"`
+	// GID, Payments and Refunds are for operators. Only a single order comes with the last two.
+	GID      string         `json:"gid,omitzero"`
+	Payments []Payment      `json:"payments,omitzero"`
+	Refunds  []RefundRecord `json:"refunds,omitzero"`
 }
 
 // Ref names an order. With a Buyer, someone else's order is not found.
@@ -65,10 +71,10 @@ type Query struct {
 	Page   page.Request `json:"page,omitzero"`
 }
 
-// Refunding asks for a paid order to be refunded.
-type Refunding struct {
-	ID      string `json:"id"`
-	Restock bool   `json:"restock"`
+// Cancelling asks for an order to be cancelled. It must be unpaid, or free.
+type Cancelling struct {
+	Ref
+	Cause Cause `json:"cause,omitzero"`
 }
 
 // The calls about orders. None of them shows a pending order.
@@ -77,9 +83,8 @@ const (
 	// ListOrders pages through orders, newest first.
 	ListOrders rpc.Endpoint[Query, page.List[Order]] = "/rpc/orders/list"
 	// Export streams all the orders of a sale, oldest first.
-	Export rpc.Stream[Query, Order]       = "/rpc/orders/export"
-	Cancel rpc.Endpoint[Ref, Order]       = "/rpc/orders/cancel"
-	Refund rpc.Endpoint[Refunding, Order] = "/rpc/orders/refund"
+	Export rpc.Stream[Query, Order]        = "/rpc/orders/export"
+	Cancel rpc.Endpoint[Cancelling, Order] = "/rpc/orders/cancel"
 	// Existing returns those of the ids that have an order.
 	Existing rpc.Endpoint[[]string, []string] = "/rpc/orders/existing"
 )

@@ -15,18 +15,27 @@ const (
 	PaymentApplied   PaymentStatus = "applied"
 	PaymentRefundDue PaymentStatus = "refund_due"
 	PaymentRefunded  PaymentStatus = "refunded"
+	// PaymentWaiting came before its order, whose purchase may still be queued. It has no verdict yet.
+	PaymentWaiting PaymentStatus = "waiting"
 )
 
 // Payment is money that the shop has reported, whether or not it could be applied.
 type Payment struct {
-	Reference string        `json:"reference"`
-	OrderID   string        `json:"order_id"`
-	Amount    int64         `json:"amount"`
-	Status    PaymentStatus `json:"status"`
+	Reference string `json:"reference"`
+	OrderID   string `json:"order_id"`
+	Amount    int64  `json:"amount"`
+	// Currency is the one that the report named, or else the order's.
+	Currency       string        `json:"currency,omitzero"`
+	RefundedAmount int64         `json:"refunded_amount"`
+	Status         PaymentStatus `json:"status"`
 	// Reason says why the payment could not be applied.
 	Reason     string     `json:"reason,omitzero"`
 	CreatedAt  time.Time  `json:"created_at"`
 	RefundedAt *time.Time `json:"refunded_at,omitzero"`
+	// RefundedBy is the actor of the refund that completed the amount.
+	RefundedBy string `json:"refunded_by,omitzero"`
+	// AlreadyRefunded is set only in a reply of SettleRefund, if that call changed nothing.
+	AlreadyRefunded bool `json:"already_refunded,omitzero" gorm:"-"`
 }
 
 // Report is the shop's word that an order was paid.
@@ -34,6 +43,22 @@ type Report struct {
 	OrderID   string `json:"order_id"`
 	Reference string `json:"reference"`
 	Amount    int64  `json:"amount"`
+	// Currency, if set, must be the order's. It is in upper case.
+	Currency string `json:"currency,omitzero"`
+	Cause    Cause  `json:"cause,omitzero"`
+}
+
+// Settling is the word that what was due on a payment has been sent back.
+type Settling struct {
+	Reference string `json:"reference"`
+	Cause     Cause  `json:"cause,omitzero"`
+}
+
+// Takings is the money of one sale. Payments that could not be applied count in neither sum.
+type Takings struct {
+	// PaidAmount includes what has since been refunded.
+	PaidAmount     int64 `json:"paid_amount"`
+	RefundedAmount int64 `json:"refunded_amount"`
 }
 
 // PaymentQuery filters payments by the fields that are set.
@@ -49,5 +74,7 @@ const (
 	Pay          rpc.Endpoint[Report, Order]                    = "/rpc/payments/report"
 	ListPayments rpc.Endpoint[PaymentQuery, page.List[Payment]] = "/rpc/payments/list"
 	// SettleRefund marks the refund that was due on a reference as made.
-	SettleRefund rpc.Endpoint[string, Payment] = "/rpc/payments/refunded"
+	SettleRefund rpc.Endpoint[Settling, Payment] = "/rpc/payments/refunded"
+	// SaleTakings costs the same however many orders the sale has.
+	SaleTakings rpc.Endpoint[string, Takings] = "/rpc/payments/takings"
 )

@@ -13,7 +13,7 @@ type Count struct {
 	Ordered int `json:"ordered,omitzero"`
 }
 
-// Buyers names some buyers of a sale, with the sale's limit.
+// Buyers names some buyers of a sale, with the highest limit that the sale has had.
 type Buyers struct {
 	Sale   string   `json:"sale"`
 	Limit  int      `json:"limit"`

@@ -34,8 +34,8 @@ type pulse struct {
 }
 
 // takePulse notes that the API has been heard from, and records the outage if that ends one.
-func takePulse(db *gorm.DB) (p pulse, err error) {
-	if err := db.Raw(pulseSQL).Take(&p).Error; err != nil || p.Now.Sub(p.BeatAt) < beatEvery {
+func takePulse(db *gorm.DB, beat bool) (p pulse, err error) {
+	if err := db.Raw(pulseSQL).Take(&p).Error; err != nil || !beat || p.Now.Sub(p.BeatAt) < beatEvery {
 		return p, err
 	}
 	if p.Now.Sub(p.BeatAt) > outageAfter {

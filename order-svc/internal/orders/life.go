@@ -34,8 +34,8 @@ func (s step) take(tx *gorm.DB, seqs ...int64) error {
 }
 
 // Cancel ends an unpaid order.
-func (s *Store) Cancel(ctx context.Context, ref orderapi.Ref) (orderapi.Order, error) {
-	return s.change(ctx, ref, func(tx *gorm.DB, found order) error {
+func (s *Store) Cancel(ctx context.Context, cancel orderapi.Cancelling) (orderapi.Order, error) {
+	return s.change(ctx, cancel.Ref, func(tx *gorm.DB, found order) error {
 		switch found.Status {
 		case orderapi.Unpaid:
 			return step{from: orderapi.Unpaid, to: orderapi.Cancelled}.take(tx, found.Seq)

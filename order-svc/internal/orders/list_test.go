@@ -12,7 +12,6 @@ import (
 	barrier "seckill/barrier-sql"
 	"seckill/internal/batch"
 	"seckill/internal/page"
-	"seckill/internal/rpc"
 	"seckill/internal/sqldb"
 	"seckill/order-svc/orderapi"
 	"seckill/stack/stacktest"
@@ -94,8 +93,11 @@ func TestWorkDoesNotGrowWithTheOrdersStored(t *testing.T) {
 	for _, q := range []orderapi.PaymentQuery{{}, {Status: orderapi.PaymentRefundDue}, {Status: orderapi.PaymentApplied}, {Reference: "id3"}} {
 		require.Less(t, rowsRead(t, store.db, func() error { _, err := store.ListPayments(ctx, q); return err }), fewRows, "%+v", q)
 	}
-	require.Less(t, rowsRead(t, store.db, func() error { _, err := store.Due(ctx, rpc.None{}); return err }), fewRows)
-	require.Less(t, rowsRead(t, store.db, func() error { _, err := store.Cancel(ctx, orderapi.Ref{ID: "id900"}); return err }), fewRows)
+	require.Less(t, rowsRead(t, store.db, func() error { _, err := store.Due(ctx, orderapi.Poll{}); return err }), fewRows)
+	require.Less(t, rowsRead(t, store.db, func() error {
+		_, err := store.Cancel(ctx, orderapi.Cancelling{Ref: orderapi.Ref{ID: "id900"}})
+		return err
+	}), fewRows)
 
 	// Over 1,000 values, MariaDB plans an IN list in another way.
 	whole := callOf("large", 5000, 6024)

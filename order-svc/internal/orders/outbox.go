@@ -13,13 +13,13 @@ import (
 )
 
 // Due expires overdue orders and returns owed ones. With nothing to do, it costs one query.
-func (s *Store) Due(ctx context.Context, _ rpc.None) (owed []orderapi.Line, err error) {
+func (s *Store) Due(ctx context.Context, poll orderapi.Poll) (owed []orderapi.Line, err error) {
 	db := s.db.WithContext(ctx)
-	p, err := takePulse(db)
+	p, err := takePulse(db, !poll.Unready)
 	if err != nil {
 		return nil, fmt.Errorf("heartbeat: %w", err)
 	}
-	overdue := p.NextDeadline != nil && !p.NextDeadline.After(p.Now)
+	overdue := !poll.Unready && p.NextDeadline != nil && !p.NextDeadline.After(p.Now)
 	if overdue {
 		if err := p.grantGrace(ctx, db); err != nil {
 			return nil, fmt.Errorf("grant grace: %w", err)
@@ -31,7 +31,11 @@ func (s *Store) Due(ctx context.Context, _ rpc.None) (owed []orderapi.Line, err 
 	if !overdue && !p.AnyOwed {
 		return nil, nil
 	}
-	err = eachLine(ordersBy(db, "by_duty").Where("owed = 1").Limit(orderapi.MaxOwed), func(line orderapi.Line) error {
+	query := ordersBy(db, "by_duty").Where("owed = 1").Limit(orderapi.MaxUndelivered)
+	if len(poll.PassOver) > 0 {
+		query = query.Where("sale_id NOT IN ?", poll.PassOver)
+	}
+	err = eachLine(query, func(line orderapi.Line) error {
 		owed = append(owed, line)
 		return nil
 	})
@@ -43,7 +47,7 @@ func (s *Store) Due(ctx context.Context, _ rpc.None) (owed []orderapi.Line, err 
 func expire(ctx context.Context, db *gorm.DB, p pulse) error {
 	overdue := gorm.Expr("status = ? AND pay_by <= ? AND pay_by NOT BETWEEN ? AND ?", orderapi.Unpaid, p.Now, p.OutageFrom, p.OutageTo)
 	var candidates []int64
-	err := ordersBy(db, "by_duty").Where("owed = 0").Where(overdue).Limit(orderapi.MaxOwed).Pluck("seq", &candidates).Error
+	err := ordersBy(db, "by_duty").Where("owed = 0").Where(overdue).Limit(orderapi.MaxUndelivered).Pluck("seq", &candidates).Error
 	if err != nil || len(candidates) == 0 {
 		return err
 	}
@@ -72,4 +76,12 @@ func (s *Store) Clear(ctx context.Context, delivered []orderapi.Line) (rpc.None,
 		}
 		return nil
 	})
+}
+
+// UndeliveredUnits sums the units that a sale's undelivered orders have given up.
+func (s *Store) UndeliveredUnits(ctx context.Context, sale string) (map[string]int64, error) {
+	var units int64
+	err := ordersBy(s.db.WithContext(ctx), "by_duty").Select("COALESCE(SUM(quantity), 0)").
+		Where("owed = 1 AND status IN ('cancelled', 'refunded', 'expired') AND sale_id = ?", sale).Scan(&units).Error
+	return map[string]int64{"": units}, err
 }

@@ -76,7 +76,8 @@ func record(tx *gorm.DB, report orderapi.Report) error {
 }
 
 // SettleRefund records that a refund which was due has been made.
-func (s *Store) SettleRefund(ctx context.Context, reference string) (orderapi.Payment, error) {
+func (s *Store) SettleRefund(ctx context.Context, settling orderapi.Settling) (orderapi.Payment, error) {
+	reference := settling.Reference
 	if err := markRefunded(s.db.WithContext(ctx), reference, orderapi.PaymentRefundDue); err != nil {
 		return orderapi.Payment{}, err
 	}

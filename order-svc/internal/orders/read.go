@@ -44,14 +44,16 @@ func (s *Store) Lines(ctx context.Context, sale string, send func(orderapi.Line)
 }
 
 func eachLine(query *gorm.DB, send func(orderapi.Line) error) error {
-	rows, err := query.Select("id, sale_id, buyer, quantity, status, write_off, owed, gid").Rows()
+	rows, err := query.Select("id, sale_id, buyer, quantity, status, write_off, owed, gid, paid_at IS NOT NULL, " +
+		"IF(status = 'refunded', quantity, 0), IF(write_off, quantity, 0)").Rows()
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
 	var line orderapi.Line
 	for rows.Next() {
-		if err := rows.Scan(&line.ID, &line.SaleID, &line.Buyer, &line.Quantity, &line.Status, &line.WriteOff, &line.Owed, &line.GID); err != nil {
+		if err := rows.Scan(&line.ID, &line.SaleID, &line.Buyer, &line.Quantity, &line.Status, &line.WriteOff, &line.Undelivered, &line.GID,
+			&line.WasPaid, &line.RefundedQuantity, &line.WrittenOffQuantity); err != nil {
 			return err
 		}
 		if err := send(line); err != nil {

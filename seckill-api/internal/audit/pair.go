@@ -25,7 +25,7 @@ func (p pair) agrees() bool {
 	if !p.visible() {
 		return p.order.Status == "" && !p.hold.State.Live()
 	}
-	return p.hold.Quantity == p.order.Quantity && (p.hold.State == holdFor[p.order.Status] || p.order.Owed && p.hold.State.Live())
+	return p.hold.Quantity == p.order.Quantity && (p.hold.State == holdFor[p.order.Status] || p.order.Undelivered && p.hold.State.Live())
 }
 
 // halfDone returns the gid of a transaction that would explain the pair if it were still running, or "".

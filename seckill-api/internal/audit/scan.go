@@ -128,7 +128,7 @@ func (in *inspection) note(p pair) {
 	if p.order.Status != "" {
 		in.orderUnits[string(p.order.Status)] += int64(p.order.Quantity)
 	}
-	in.moving = in.moving || p.order.Owed
+	in.moving = in.moving || p.order.Undelivered
 	if !p.agrees() && in.hasRoom(len(in.suspects)) {
 		in.suspects = append(in.suspects, suspect{pair: p})
 	}

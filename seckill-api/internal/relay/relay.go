@@ -58,14 +58,14 @@ func (r *Relay) Run(ctx context.Context) {
 
 func (r *Relay) relayOrders(ctx context.Context) error {
 	defer func() { metrics.RelayLag.Set(time.Since(r.caughtUp).Seconds()) }()
-	owed, err := orderapi.Due.Call(ctx, r.services.Orders, struct{}{})
+	owed, err := orderapi.Due.Call(ctx, r.services.Orders, orderapi.Poll{})
 	if err == nil && len(owed) > 0 {
 		err = r.deliver(ctx, owed)
 	}
 	if err != nil {
 		return err
 	}
-	if len(owed) == orderapi.MaxOwed {
+	if len(owed) == orderapi.MaxUndelivered {
 		r.Wake()
 	} else {
 		r.caughtUp = time.Now()

@@ -42,6 +42,6 @@ func (a *api) listOrders(ctx context.Context, in shopapi.OrdersQuery) (page.List
 func (a *api) cancel(ctx context.Context, in shopapi.OrderPath) (shopapi.Order, error) {
 	defer a.Shop.OrderChanged()
 	c := callOf(ctx)
-	order, err := orderapi.Cancel.Call(ctx, a.Orders, orderapi.Ref{ID: in.ID, Buyer: c.buyer.ID})
+	order, err := orderapi.Cancel.Call(ctx, a.Orders, orderapi.Cancelling{Ref: orderapi.Ref{ID: in.ID, Buyer: c.buyer.ID}})
 	return c.shown(order), err
 }

@@ -15,7 +15,7 @@ func (a *api) servePayments() {
 		return orderapi.ListPayments.Call(ctx, a.Orders, orderapi.PaymentQuery{Status: in.Status, Reference: in.Reference, Page: in.Request})
 	})
 	serve(a, shopapi.SettleRefund, func(ctx context.Context, in shopapi.PaymentPath) (shopapi.Payment, error) {
-		return orderapi.SettleRefund.Call(ctx, a.Orders, in.Reference)
+		return orderapi.SettleRefund.Call(ctx, a.Orders, orderapi.Settling{Reference: in.Reference})
 	})
 }
 

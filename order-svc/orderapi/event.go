@@ -1,0 +1,117 @@
+package orderapi
+
+import (
+	"context"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"seckill/internal/page"
+	"seckill/internal/rpc"
+)
+
+// EventType says what happened. The part before the dot says what an event's data is.
+type EventType string
+
+// The types of events.
+const (
+	EventOrderCreated          EventType = "order.created"
+	EventOrderPaid             EventType = "order.paid"
+	EventOrderExtended         EventType = "order.extended"
+	EventOrderCancelled        EventType = "order.cancelled"
+	EventOrderExpired          EventType = "order.expired"
+	EventOrderPartlyRefunded   EventType = "order.partly_refunded"
+	EventOrderRefunded         EventType = "order.refunded"
+	EventPaymentRefundDue      EventType = "payment.refund_due"
+	EventPaymentPartlyRefunded EventType = "payment.partly_refunded"
+	EventPaymentRefunded       EventType = "payment.refunded"
+	EventPaymentRefundRejected EventType = "payment.refund_rejected"
+	EventSaleCreated           EventType = "sale.created"
+	EventSaleChanged           EventType = "sale.changed"
+	EventSaleDeleted           EventType = "sale.deleted"
+	EventStaffAdded            EventType = "staff.added"
+	EventStaffRemoved          EventType = "staff.removed"
+	EventWebhookSaved          EventType = "webhook.saved"
+	EventWebhookRotated        EventType = "webhook.rotated"
+	EventWebhookReplayed       EventType = "webhook.replayed"
+	EventWebhookDeleted        EventType = "webhook.deleted"
+)
+
+// EventTypes lists every type.
+var EventTypes = []EventType{
+	EventOrderCreated, EventOrderPaid, EventOrderExtended, EventOrderCancelled, EventOrderExpired, EventOrderPartlyRefunded, EventOrderRefunded,
+	EventPaymentRefundDue, EventPaymentPartlyRefunded, EventPaymentRefunded, EventPaymentRefundRejected,
+	EventSaleCreated, EventSaleChanged, EventSaleDeleted, EventStaffAdded, EventStaffRemoved,
+	EventWebhookSaved, EventWebhookRotated, EventWebhookReplayed, EventWebhookDeleted,
+}
+
+// The actors that are not members of staff.
+const (
+	ActorOperator = "operator"
+	ActorPayment  = "payment"
+	ActorBuyer    = "buyer"
+	ActorSystem   = "system"
+)
+
+// MaxReasonBytes bounds the reason of a Cause.
+const MaxReasonBytes = 500
+
+// Cause is who asked for a change and, if they said, why. It goes into the change's event. No actor means ActorSystem.
+type Cause struct {
+	Actor  string `json:"actor,omitzero"`
+	Reason string `json:"reason,omitzero"`
+}
+
+// Event is one change. Data is the order, payment or sale as the change left it.
+type Event struct {
+	ID     string         `json:"id"`
+	Type   EventType      `json:"type"`
+	At     time.Time      `json:"at"`
+	Actor  string         `json:"actor"`
+	Reason string         `json:"reason,omitzero"`
+	Data   jsontext.Value `json:"data"`
+}
+
+// EventQuery filters events by the fields that are set. Without a cursor it starts at the oldest event that is kept.
+type EventQuery struct {
+	Sale string `json:"sale,omitzero"`
+	// Order selects the events of one order and of its payments.
+	Order string       `json:"order,omitzero"`
+	Types []EventType  `json:"types,omitzero"`
+	Page  page.Request `json:"page,omitzero"`
+	// WaitMillis is how long an empty page may wait for an event. ReadEvents sets it.
+	WaitMillis int64 `json:"wait_ms,omitzero"`
+}
+
+// SaleEvent is a change that the stock database has committed.
+type SaleEvent struct {
+	Sale string `json:"sale"`
+	// Generation tells the sale from a deleted one that had the same id. Its time of creation will do.
+	Generation string    `json:"generation,omitzero"`
+	Version    int64     `json:"version"`
+	Type       EventType `json:"type"`
+	Cause      Cause     `json:"cause,omitzero"`
+	// Data is the sale as the API shows it.
+	Data jsontext.Value `json:"data"`
+}
+
+// The calls about events.
+const (
+	// ListEvents pages through events, oldest first. Next is never nil: at the end, it is where to go on later.
+	// A cursor from before the retention gets the code cursor_expired.
+	ListEvents rpc.Endpoint[EventQuery, page.List[Event]] = "/rpc/events/list"
+	// RecordSaleEvent adds an event, once for each sale, generation, version and type.
+	RecordSaleEvent rpc.Endpoint[SaleEvent, rpc.None] = "/rpc/events/record-sale"
+)
+
+// ReadEvents is ListEvents with a wait for the first event, which may be longer than one call can last.
+func ReadEvents(ctx context.Context, service rpc.Client, query EventQuery, wait time.Duration) (page.List[Event], error) {
+	for end := time.Now().Add(wait); ; {
+		query.WaitMillis = min(time.Until(end), rpc.Timeout/2).Milliseconds()
+		list, err := ListEvents.Call(ctx, service, query)
+		if err != nil || len(list.Items) > 0 || time.Until(end) < time.Millisecond {
+			return list, err
+		}
+		query.Page.Cursor = *list.Next
+	}
+}
