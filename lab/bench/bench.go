@@ -34,9 +34,13 @@ type section struct {
 }
 
 var sections = []section{
+	{"drop", "A whole drop: watchers, losers, winners who wait, and every order paid", (*bench).drop},
 	{"orders", "Orders on one hot sale, from the request to both databases", (*bench).orders},
 	{"latency", "Latency", (*bench).latency},
 	{"gate", "The gate alone", (*bench).gate},
+	{"requests", "Reads, payments, refunds and cancels, at full load", (*bench).requests},
+	{"watchers", "The hot sale beside a crowd that polls once a second", (*bench).watched},
+	{"coordinator", "Plain two-step transactions from DTM's own client", (*bench).coordinator},
 	{"batches", "Batch sizes", (*bench).batches},
 	{"sales", "Many sales at once", (*bench).manySales},
 	{"life", "The life of an order", (*bench).life},

@@ -21,12 +21,16 @@ func TestBenchmarksRunAndAuditWhatTheySell(t *testing.T) {
 	redisURL, _ := stacktest.Redis(t)
 	shared := rig.Options{Binary: stacktest.Binary(t), Servers: &servers.Addresses{MySQL: stacktest.Admin(t), RedisURL: redisURL}}
 	options := bench.Options{Duration: 200 * time.Millisecond, Scale: 0.002, Rig: shared}
-	require.NoError(t, bench.Run(t.Context(), []string{"orders", "sales", "life", "tools"}, options, &out), out.String())
-	for _, row := range []string{`saga +[1-9][\d,]* orders/s \([1-9][\d,]* orders, 0 refused\)`, `tcc, batched over --batch 1 +\d`, `200 orders expire together +back on sale in`, `/transactions/GID +\d`} {
+	require.NoError(t, bench.Run(t.Context(), []string{"drop", "orders", "requests", "watchers", "coordinator", "sales", "life", "tools"}, options, &out), out.String())
+	for _, row := range []string{
+		`saga +[1-9][\d,]* orders/s \([1-9][\d,]* orders, 0 refused\)`, `tcc, batched over --batch 1 +\d`, `200 orders expire together +back on sale in`, `/transactions/GID +\d`,
+		`tcc +[1-9][\d,]* paid orders/s \(200 orders`, `400 buyers +200 told sold_out`, `payments, until the holds are sold +[1-9]`,
+		`20 poll their own orders +[1-9].* 0 of 40 payments refused`, `tcc, 32 at a time +[1-9]`,
+	} {
 		require.Regexp(t, row, out.String())
 	}
 }
 
 func TestAnUnknownBenchmarkIsNamed(t *testing.T) {
-	require.ErrorContains(t, bench.Run(t.Context(), []string{"order"}, bench.Options{}, &strings.Builder{}), `no benchmark "order": choose from all, orders`)
+	require.ErrorContains(t, bench.Run(t.Context(), []string{"order"}, bench.Options{}, &strings.Builder{}), `no benchmark "order": choose from all, drop, orders`)
 }

@@ -3,7 +3,6 @@ package bench
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"time"
 
@@ -72,13 +71,9 @@ func (b *bench) life(ctx context.Context) error {
 			step("list own purchases", orders, func(o ownedOrder) request { return get("/v1/sales/life/purchases", o.token) }),
 			step("read an order", orders, func(o ownedOrder) request { return get("/v1/orders/"+o.ID, o.token) }),
 			step("list own orders", orders, func(o ownedOrder) request { return get("/v1/orders", o.token) }),
-			step("pay", paid, func(o ownedOrder) request {
-				return s.admin(http.MethodPost, "/orders/"+o.ID+"/payment", fmt.Sprintf(`{"reference":"pay-%s","amount":999}`, o.ID))
-			}),
-			step("refund", paid, func(o ownedOrder) request { return s.admin(http.MethodPost, "/orders/"+o.ID+"/refund", "") }),
-			step("cancel", cancelled, func(o ownedOrder) request {
-				return request{method: http.MethodPost, path: "/v1/orders/" + o.ID + "/cancel", token: o.token}
-			}),
+			step("pay", paid, s.payment),
+			step("refund", paid, s.refund),
+			step("cancel", cancelled, cancellation),
 		)
 		if err != nil {
 			return err

@@ -23,12 +23,14 @@ const replyTimeout = 40 * time.Second
 type load struct {
 	url         string
 	connections int
-	// A load ends after count requests or after duration, whichever is set.
+	// A load ends after count requests or after duration, whichever is set, and otherwise with its context.
 	count    int
 	duration time.Duration
 	// rate makes the load open-loop: request i is due at i/rate, and its latency counts from then.
 	rate    float64
 	request func(i int) request
+	// onReply, if set, gets each reply on its connection's goroutine.
+	onReply func(status int, body []byte)
 }
 
 type request struct{ method, path, token, key, body string }
@@ -68,6 +70,13 @@ func (l load) run(ctx context.Context) (replies, error) {
 	return all, err
 }
 
+// start runs the load beside its caller. The function that it returns waits for the end.
+func (l load) start(ctx context.Context) (wait func() (replies, error)) {
+	wait = sync.OnceValues(func() (replies, error) { return l.run(ctx) })
+	go func() { _, _ = wait() }()
+	return wait
+}
+
 func (l load) runConnection(ctx context.Context, began time.Time, next *atomic.Int64) (replies, error) {
 	own := replies{statuses: map[int]int{}}
 	connection, err := new(net.Dialer).DialContext(ctx, "tcp", strings.TrimPrefix(l.url, "http://"))
@@ -87,7 +96,7 @@ func (l load) runConnection(ctx context.Context, began time.Time, next *atomic.I
 		}
 		time.Sleep(time.Until(due))
 		text = l.request(i).append(text[:0])
-		status, err := exchange(connection, reader, text)
+		status, err := l.exchange(connection, reader, text)
 		if err != nil {
 			return own, err
 		}
@@ -105,7 +114,7 @@ func (r request) append(text []byte) []byte {
 	return append(append(text, "\r\n"...), r.body...)
 }
 
-func exchange(connection net.Conn, reader *bufio.Reader, text []byte) (status int, _ error) {
+func (l load) exchange(connection net.Conn, reader *bufio.Reader, text []byte) (status int, _ error) {
 	if err := connection.SetDeadline(time.Now().Add(replyTimeout)); err != nil {
 		return 0, err
 	}
@@ -117,7 +126,12 @@ func exchange(connection net.Conn, reader *bufio.Reader, text []byte) (status in
 		return 0, err
 	}
 	defer response.Body.Close()
-	_, err = io.Copy(io.Discard, response.Body)
+	if l.onReply == nil {
+		_, err = io.Copy(io.Discard, response.Body)
+		return response.StatusCode, err
+	}
+	body, err := io.ReadAll(response.Body)
+	l.onReply(response.StatusCode, body)
 	return response.StatusCode, err
 }
 

@@ -17,6 +17,7 @@ import (
 	"seckill/internal/batch"
 	"seckill/internal/loop"
 	"seckill/internal/sqldb"
+	"seckill/lab/fixture"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/buyertoken"
 	"seckill/stack/rig"
@@ -81,7 +82,7 @@ func (b *bench) token(i int) string {
 }
 
 func (s *shop) createSale(ctx context.Context, sale string, mode batch.Mode, stock int64) error {
-	_, err := s.Operator.CreateSale(ctx, sale, shopapi.NewSale{Name: sale, Stock: &stock, Price: new(int64(999)), Mode: mode, PayWithinSeconds: new(3600)})
+	_, err := fixture.Open(ctx, s.Rig, sale, mode, stock, func(terms *shopapi.NewSale) { terms.PayWithinSeconds = new(3600) })
 	return err
 }
 
