@@ -14,6 +14,7 @@ import (
 	"seckill/internal/secret"
 	"seckill/internal/sqldb"
 	"seckill/order-svc/internal/orders"
+	"seckill/order-svc/internal/staff"
 	"seckill/order-svc/orderapi"
 )
 
@@ -30,6 +31,7 @@ type Service struct {
 	config  Config
 	db      *gorm.DB
 	store   *orders.Store
+	staff   *staff.Store
 	barrier *barrier.Barrier
 }
 
@@ -41,6 +43,9 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	}
 	service := &Service{config: config, db: db}
 	if service.store, err = orders.Open(ctx, db); err == nil {
+		service.staff, err = staff.Open(ctx, db)
+	}
+	if err == nil {
 		service.barrier, err = barrier.Open(ctx, db, config.DSN)
 	}
 	if err != nil {
@@ -77,6 +82,7 @@ func (s *Service) Handler() http.Handler {
 	orderapi.Restore.Serve(calls, s.store.Restore)
 	orderapi.DropPending.Serve(calls, s.store.DropPending)
 	orderapi.LiftDeadlines.Serve(calls, s.store.LiftDeadlines)
+	s.staff.Serve(calls)
 	s.barrier.ServeRows(calls)
 
 	mux := http.NewServeMux()

@@ -5,13 +5,14 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"seckill/seckill-api/shopapi"
 	"seckill/seckill-api/shopcli"
 )
 
 type auditCommand struct {
 	oneSale
 	Repair bool `help:"Put right what the audit finds. Safe to repeat."`
-	operator
+	change
 }
 
 func (c auditCommand) Run(ctx context.Context, parsed *kong.Context) error {
@@ -24,15 +25,12 @@ func (c auditCommand) Run(ctx context.Context, parsed *kong.Context) error {
 
 // audit cannot tell after an error: exit status 1 always means damage.
 func (c auditCommand) audit(ctx context.Context) (shopcli.Verdict, error) {
-	shop, err := c.shop()
-	if err != nil {
-		return shopcli.CannotTell, err
-	}
-	run := shop.Audit
+	c.timeout = wholeSaleTimeout
+	route := shopapi.AuditSale
 	if c.Repair {
-		run = shop.Repair
+		route = shopapi.RepairSale
 	}
-	report, err := run(ctx, c.Sale)
+	report, err := ask(ctx, c.because(), route, c.path())
 	if err != nil {
 		return shopcli.CannotTell, err
 	}

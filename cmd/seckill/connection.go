@@ -17,7 +17,7 @@ type localStack struct {
 type connection struct {
 	localStack
 	URL           string `env:"SECKILL_URL" group:"Connection" help:"The API."`
-	OperatorToken string `env:"SECKILL_OPERATOR_TOKEN" group:"Connection" help:"The operator token."`
+	OperatorToken string `env:"SECKILL_OPERATOR_TOKEN" group:"Connection" help:"The operator token, or that of a member of staff."`
 	DTMURL        string `name:"dtm-url" env:"SECKILL_DTM_URL" group:"Connection" help:"The orchestrator, ending in /api/dtmsvr."`
 	DTMToken      string `env:"SECKILL_DTM_TOKEN" group:"Connection" help:"The orchestrator's token."`
 }

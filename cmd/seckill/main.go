@@ -22,8 +22,11 @@ type commands struct {
 	Token tokenCommand `cmd:"" help:"Print a buyer's JWT."`
 
 	Sale    saleCommand    `cmd:"" help:"Create, change, watch and export sales."`
-	Order   orderCommand   `cmd:"" help:"Find, cancel and refund orders."`
+	Order   orderCommand   `cmd:"" help:"Find, cancel, extend and refund orders."`
 	Payment paymentCommand `cmd:"" help:"Report payments, and settle the refunds that are due."`
+	Event   eventCommand   `cmd:"" help:"Read the log of what has happened, and who did it."`
+	Webhook webhookCommand `cmd:"" help:"Have events sent to other systems."`
+	Staff   staffCommand   `cmd:"" help:"Give people tokens of their own, with roles."`
 	Audit   auditCommand   `cmd:"" help:"Compare a sale's gate and both databases. Exits 0 if consistent, 1 if not, 2 if it cannot tell yet."`
 	Tx      txCommand      `cmd:"" help:"List, show, retry and force-stop global transactions."`
 

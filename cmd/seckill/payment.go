@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 
-	"seckill/internal/page"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 	"seckill/seckill-api/shopcli"
@@ -16,38 +15,35 @@ type paymentCommand struct {
 }
 
 type paymentListCommand struct {
-	Status    orderapi.PaymentStatus `help:"Only those that are applied, refund_due or refunded."`
+	Status    orderapi.PaymentStatus `help:"Only those that are applied, refund_due, refunded or waiting."`
 	Reference string                 `help:"Only the one with this reference."`
 	paging
 	operator
 }
 
 func (c paymentListCommand) Run(ctx context.Context) error {
-	return operate(ctx, c.operator, shopcli.Printer.Payments, func(ctx context.Context, shop shopapi.Client) (page.List[shopapi.Payment], error) {
-		return shop.Payments(ctx, orderapi.PaymentQuery{Status: c.Status, Reference: c.Reference, Page: c.page()})
-	})
+	query := shopapi.PaymentsQuery{Status: c.Status, Reference: c.Reference, Request: c.page()}
+	return operate(ctx, c.operator, shopapi.ListPayments, query, shopcli.Printer.Payments)
 }
 
 type paymentReportCommand struct {
 	oneOrder
 	Reference string `required:"" help:"The payment provider's id of the payment."`
 	Amount    whole  `required:"" help:"What was paid, in minor units: 1999 for 19.99."`
-	operator
+	Currency  string `help:"What it was paid in. If that is not the order's currency, a refund is due."`
+	change
 }
 
 func (c paymentReportCommand) Run(ctx context.Context) error {
-	return operate(ctx, c.operator, shopcli.Printer.Order, func(ctx context.Context, shop shopapi.Client) (shopapi.Order, error) {
-		return shop.Pay(ctx, c.Order, c.Reference, int64(c.Amount))
-	})
+	report := shopapi.PaymentReport{Reference: c.Reference, Amount: new(int64(c.Amount)), Currency: c.Currency}
+	return operate(ctx, c.because(), shopapi.ReportPayment, shopapi.ToOrder[shopapi.PaymentReport]{ID: c.Order, Body: report}, shopcli.Printer.Order)
 }
 
 type paymentRefundedCommand struct {
 	Reference string `arg:"" help:"The payment's reference."`
-	operator
+	change
 }
 
 func (c paymentRefundedCommand) Run(ctx context.Context) error {
-	return operate(ctx, c.operator, shopcli.Printer.Payment, func(ctx context.Context, shop shopapi.Client) (shopapi.Payment, error) {
-		return shop.SettleRefund(ctx, c.Reference)
-	})
+	return operate(ctx, c.because(), shopapi.SettleRefund, shopapi.PaymentPath{Reference: c.Reference}, shopcli.Printer.Payment)
 }

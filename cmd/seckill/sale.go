@@ -5,7 +5,6 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"seckill/internal/page"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 	"seckill/seckill-api/shopcli"
@@ -21,6 +20,7 @@ type saleCommand struct {
 	Pause     saleSwitchCommand    `cmd:"" help:"Stop taking purchases for now."`
 	Resume    saleSwitchCommand    `cmd:"" help:"Take purchases again."`
 	Close     saleSwitchCommand    `cmd:"" help:"End a sale for good. Its orders can still be paid."`
+	Extend    saleExtendCommand    `cmd:"" help:"Give all a sale's unpaid orders more time, as when the payment provider is down."`
 	Stats     saleStatsCommand     `cmd:"" help:"Show a sale's live figures."`
 	Purchases salePurchasesCommand `cmd:"" help:"List a buyer's purchases in a sale, queued and failed ones too."`
 	Export    saleExportCommand    `cmd:"" help:"Write a sale's orders as CSV."`
@@ -30,15 +30,15 @@ type oneSale struct {
 	Sale string `arg:"" help:"The sale's id."`
 }
 
+func (s oneSale) path() shopapi.SalePath { return shopapi.SalePath(s) }
+
 type saleListCommand struct {
 	paging
 	operator
 }
 
 func (c saleListCommand) Run(ctx context.Context) error {
-	return operate(ctx, c.operator, shopcli.Printer.Sales, func(ctx context.Context, shop shopapi.Client) (page.List[shopapi.Sale], error) {
-		return shop.Sales(ctx, c.page())
-	})
+	return operate(ctx, c.operator, shopapi.ListSales, c.page(), shopcli.Printer.Sales)
 }
 
 type saleShowCommand struct {
@@ -47,20 +47,31 @@ type saleShowCommand struct {
 }
 
 func (c saleShowCommand) Run(ctx context.Context) error {
-	return operate(ctx, c.operator, shopcli.Printer.Sale, func(ctx context.Context, shop shopapi.Client) (shopapi.Sale, error) {
-		return shop.Sale(ctx, c.Sale)
-	})
+	return operate(ctx, c.operator, shopapi.GetSale, c.path(), shopcli.Printer.Sale)
+}
+
+var saleActions = map[string]shopapi.Route[shopapi.SalePath, shopapi.Sale]{
+	"pause": shopapi.PauseSale, "resume": shopapi.ResumeSale, "close": shopapi.CloseSale,
 }
 
 type saleSwitchCommand struct {
 	oneSale
-	operator
+	change
 }
 
 func (c saleSwitchCommand) Run(ctx context.Context, parsed *kong.Context) error {
-	return operate(ctx, c.operator, shopcli.Printer.Sale, func(ctx context.Context, shop shopapi.Client) (shopapi.Sale, error) {
-		return shop.Switch(ctx, c.Sale, parsed.Selected().Name)
-	})
+	return operate(ctx, c.because(), saleActions[parsed.Selected().Name], c.path(), shopcli.Printer.Sale)
+}
+
+type saleExtendCommand struct {
+	oneSale
+	deadline
+	change
+}
+
+func (c saleExtendCommand) Run(ctx context.Context) error {
+	c.timeout = wholeSaleTimeout
+	return operate(ctx, c.because(), shopapi.ExtendSale, shopapi.ToSale[shopapi.Deadline]{Sale: c.Sale, Body: c.body()}, shopcli.Printer.Extended)
 }
 
 type saleStatsCommand struct {
@@ -69,9 +80,7 @@ type saleStatsCommand struct {
 }
 
 func (c saleStatsCommand) Run(ctx context.Context) error {
-	return operate(ctx, c.operator, shopcli.Printer.Stats, func(ctx context.Context, shop shopapi.Client) (shopapi.Stats, error) {
-		return shop.Stats(ctx, c.Sale)
-	})
+	return operate(ctx, c.operator, shopapi.GetStats, c.path(), shopcli.Printer.Stats)
 }
 
 type salePurchasesCommand struct {
@@ -82,9 +91,8 @@ type salePurchasesCommand struct {
 }
 
 func (c salePurchasesCommand) Run(ctx context.Context) error {
-	return operate(ctx, c.operator, shopcli.Printer.Purchases, func(ctx context.Context, shop shopapi.Client) (page.List[shopapi.Purchase], error) {
-		return shop.PurchasesOf(ctx, c.Sale, c.Buyer, c.page())
-	})
+	query := shopapi.PurchasesQuery{SalePage: shopapi.SalePage{Sale: c.Sale, Request: c.page()}, Buyer: c.Buyer}
+	return operate(ctx, c.operator, shopapi.ListPurchases, query, shopcli.Printer.Purchases)
 }
 
 type saleExportCommand struct {

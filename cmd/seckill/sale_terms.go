@@ -23,13 +23,13 @@ type saleCreateCommand struct {
 	Stock            *whole     `placeholder:"UNITS" help:"Units for sale. Required."`
 	Price            *whole     `placeholder:"AMOUNT" help:"Price of a unit in minor units: 1999 for 19.99. Required."`
 	SKU              string     `help:"The shop's own id of the product."`
-	Currency         string     `placeholder:"USD" help:"A code of three letters."`
+	Currency         string     `placeholder:"USD" help:"An ISO 4217 code."`
 	PerBuyerLimit    *whole     `placeholder:"1" help:"Most units for one buyer."`
 	StartsAt         *moment    `placeholder:"TIME" help:"Like 2030-11-11T20:00:00+08:00; by default, now."`
 	EndsAt           *moment    `placeholder:"TIME" help:"By default, never."`
 	PayWithinSeconds *whole     `placeholder:"600" help:"Time to pay before an order expires."`
 	Mode             batch.Mode `placeholder:"saga" help:"saga or tcc."`
-	operator
+	change
 }
 
 func (c saleCreateCommand) Run(ctx context.Context) error {
@@ -41,9 +41,7 @@ func (c saleCreateCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return operate(ctx, c.operator, shopcli.Printer.Sale, func(ctx context.Context, shop shopapi.Client) (shopapi.Sale, error) {
-		return shop.CreateSale(ctx, c.Sale, terms)
-	})
+	return operate(ctx, c.because(), shopapi.CreateSale, shopapi.ToSale[shopapi.NewSale]{Sale: c.Sale, Body: terms}, shopcli.Printer.Sale)
 }
 
 type saleEditCommand struct {
@@ -53,7 +51,7 @@ type saleEditCommand struct {
 	StartsAt *moment `placeholder:"TIME" help:"Like 2030-11-11T20:00:00+08:00."`
 	EndsAt   *moment `placeholder:"TIME" xor:"end" help:"When the sale ends."`
 	NoEnd    bool    `xor:"end" help:"Remove the sale's end."`
-	operator
+	change
 }
 
 func (c saleEditCommand) Run(ctx context.Context) error {
@@ -64,16 +62,14 @@ func (c saleEditCommand) Run(ctx context.Context) error {
 	if edit == (shopapi.SaleEdit{}) {
 		return errors.New("give at least one of --name, --price, --starts-at, --ends-at and --no-end")
 	}
-	return operate(ctx, c.operator, shopcli.Printer.Sale, func(ctx context.Context, shop shopapi.Client) (shopapi.Sale, error) {
-		return shop.EditSale(ctx, c.Sale, edit)
-	})
+	return operate(ctx, c.because(), shopapi.EditSale, shopapi.ToSale[shopapi.SaleEdit]{Sale: c.Sale, Body: edit}, shopcli.Printer.Sale)
 }
 
 type saleRestockCommand struct {
 	oneSale
 	Units whole  `arg:"" help:"How many units."`
 	Key   string `help:"An idempotency key: commands with the same key count once. By default, a new one."`
-	operator
+	change
 }
 
 func (c saleRestockCommand) Run(ctx context.Context, parsed *kong.Context) error {
@@ -84,11 +80,15 @@ func (c saleRestockCommand) Run(ctx context.Context, parsed *kong.Context) error
 	if parsed.Selected().Name == "withdraw" {
 		units = -units
 	}
-	return operate(ctx, c.operator, shopcli.Printer.Sale, func(ctx context.Context, shop shopapi.Client) (shopapi.Sale, error) {
-		sale, err := shop.Restock(ctx, c.Sale, key, units)
-		if refusal, refused := errors.AsType[*problem.Error](err); err != nil && (!refused || refusal.Code == problem.Unavailable) {
-			err = fmt.Errorf("%w; it may have been applied, so repeat it with --key %s", err, key)
-		}
-		return sale, err
-	})
+	if _, err := c.shop(); err != nil { // nothing has been sent, so this error needs no key
+		return err
+	}
+	sale, err := ask(ctx, c.because(), shopapi.RestockSale, shopapi.RestockRequest{Sale: c.Sale, Key: shopapi.Key(key), Body: shopapi.Restock{Units: units}})
+	if err == nil {
+		return c.printer().Sale(sale)
+	}
+	if refusal, refused := errors.AsType[*problem.Error](err); !refused || refusal.Code == problem.Unavailable {
+		return fmt.Errorf("%w; it may have been applied, so repeat it with --key %s", err, key)
+	}
+	return err
 }

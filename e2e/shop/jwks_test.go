@@ -45,6 +45,7 @@ func TestIdentityProvidersTokensNeedItsKeyIssuerAndAudience(t *testing.T) {
 	t.Cleanup(provider.Close)
 	stack := ownStack(t, rig.Options{Settings: map[string]string{
 		"SECKILL_JWKS_URL": provider.URL, "SECKILL_JWT_ISSUER": "login", "SECKILL_JWT_AUDIENCE": "drops",
+		"SECKILL_RATE": "0", "SECKILL_BURST": "1", // with no limit, the burst does not matter
 	}})
 	buyer := func(method jwt.SigningMethod, key any, changes jwt.MapClaims) shopapi.Client {
 		claims := jwt.MapClaims{"sub": "li", "iss": "login", "aud": []string{"mail", "drops"}, "exp": time.Now().Add(time.Hour).Unix()}

@@ -40,12 +40,12 @@ func TestEveryRouteAnswersAsTheOpenAPIDocumentSays(t *testing.T) {
 	b.send(stack.PaymentToken, "POST /v1/admin"+orders[0]+"/payment", `{"reference":"`+id+`","amount":10}`).is(ok)
 	b.send(stack.PaymentToken, "POST /v1/admin"+orders[0]+"/payment", `{"reference":"`+reference+`","amount":10}`).refuses(problem.RefundDue, "order_paid")
 	require.Equal(t, reference, b.send(operator, "POST /v1/admin/payments/"+url.PathEscape(reference)+"/refunded", "").is(ok).field("reference"))
-	b.send(operator, "POST /v1/admin"+orders[0]+"/refund", "").is(ok)
+	b.send(operator, "POST /v1/admin"+orders[0]+"/refund?reason=broken", "").is(ok)
 	b.send(operator, "POST /v1/admin"+orders[1]+"/cancel", "").is(ok)
 	gid := b.send(stack.PaymentToken, "GET /v1/admin"+orders[0], "").is(ok).field("gid").(string)
 
 	for _, line := range []string{"GET " + public + "/purchases", "GET /v1/orders", "GET /v1" + orders[0], "POST /v1" + orders[2] + "/cancel"} {
-		require.NotRegexp(t, `"gid"|"payments"`, string(b.send(buyer, line, "").is(ok).body), "buyers must not see these")
+		require.NotRegexp(t, `"gid"|"payments"|"refunds"`, string(b.send(buyer, line, "").is(ok).body), "buyers must not see these")
 	}
 	for _, path := range []string{"/healthz", "/readyz", "/openapi.json", "/v1/sales?limit=1", public} {
 		b.send("", "GET "+path, "").is(ok)
@@ -55,6 +55,12 @@ func TestEveryRouteAnswersAsTheOpenAPIDocumentSays(t *testing.T) {
 	}
 	for _, path := range []string{admin + "/stats", admin + "/audit", admin + "/orders.csv", "/v1/admin/payments?reference=" + id} {
 		b.send(operator, "GET "+path, "").is(ok)
+	}
+	b.send(operator, "POST /v1/admin/staff", `{"name":"`+id+`","role":"viewer"}`).is(http.StatusCreated)
+	for _, line := range []string{
+		"GET /v1/admin/me", "GET /v1/admin/staff", "DELETE /v1/admin/staff/" + id,
+	} {
+		b.send(operator, line, "").is(ok)
 	}
 	b.send(operator, "POST "+admin+"/repair", "").is(ok)
 	require.Equal(t, "ended", b.send(operator, "POST "+admin+"/close", "").is(ok).field("status"))
@@ -69,7 +75,7 @@ func TestEveryRouteAnswersAsTheOpenAPIDocumentSays(t *testing.T) {
 func TestEachTokenOpensOnlyItsOwnRoutes(t *testing.T) {
 	stack := sharedStack(t)
 	b, buyer := newBrowser(t, stack), stack.Token(newID())
-	forPayments := []string{"GET /v1/admin/orders/x", "POST /v1/admin/orders/x/payment"}
+	forPayments := []string{"GET /v1/admin/orders/x", "POST /v1/admin/orders/x/payment", "POST /v1/admin/orders/x/refunds"}
 	for path, item := range b.document.Paths.Map() {
 		for method := range item.Operations() {
 			line := method + " " + pathValue.ReplaceAllString(path, "x")
@@ -83,6 +89,21 @@ func TestEachTokenOpensOnlyItsOwnRoutes(t *testing.T) {
 				for _, token := range []string{"", buyer + "x", stack.OperatorToken, stack.PaymentToken} {
 					b.send(token, line, "").refuses(problem.Unauthorized, "")
 				}
+			}
+		}
+	}
+}
+
+// generated_test.go runs the generators themselves.
+func TestDocumentHasNothingThatGeneratorsGetWrong(t *testing.T) {
+	for path, item := range newBrowser(t, sharedStack(t)).document.Paths.Map() {
+		for _, operation := range item.Operations() {
+			if operation.RequestBody == nil {
+				continue
+			}
+			for name, field := range operation.RequestBody.Value.Content.Get("application/json").Schema.Value.Properties {
+				require.Nil(t, field.Value.Default, "TypeScript would require %s of %s", name, path)
+				require.Equal(t, field.Value.Nullable, field.Value.Extensions["x-omitempty"] == true, "Go would send null for %s of %s", name, path)
 			}
 		}
 	}

@@ -15,11 +15,13 @@ import (
 	"seckill/internal/rpc"
 )
 
-// Client calls the API with one token: a buyer's, the operator's or the payment provider's.
+// Client calls the API with one token: a buyer's, the operator's, a member of staff's or the payment provider's.
 // A refusal comes back as a *problem.Error. The context bounds each call.
 type Client struct {
 	URL   string
 	Token string
+	// Reason, if set, goes with each change that an operator makes, into its event.
+	Reason string
 }
 
 // As returns a client for the same API with another token.
@@ -61,6 +63,9 @@ func (r Route[In, Out]) Open(ctx context.Context, c Client, in In) (io.ReadClose
 func (c Client) request(ctx context.Context, op Operation, in reflect.Value) (*http.Request, error) {
 	path, query := op.Path, url.Values{}
 	header := http.Header{"Content-Type": {"application/json"}, "Authorization": {"Bearer " + c.Token}}
+	if c.Reason != "" && op.TakesReason() {
+		query.Set(ReasonParameter, c.Reason)
+	}
 	var body io.Reader
 	for _, field := range reflect.VisibleFields(in.Type()) {
 		switch value := in.FieldByIndex(field.Index); {
@@ -69,7 +74,7 @@ func (c Client) request(ctx context.Context, op Operation, in reflect.Value) (*h
 		case field.Tag.Get("path") != "":
 			path = strings.Replace(path, "{"+field.Tag.Get("path")+"}", url.PathEscape(value.String()), 1)
 		case field.Tag.Get("query") != "" && !value.IsZero():
-			query.Set(field.Tag.Get("query"), fmt.Sprint(value))
+			query.Set(field.Tag.Get("query"), queryText(value))
 		case field.Tag.Get("header") != "" && !value.IsZero():
 			header.Set(field.Tag.Get("header"), value.String())
 		}
@@ -79,4 +84,16 @@ func (c Client) request(ctx context.Context, op Operation, in reflect.Value) (*h
 		request.Header, request.URL.RawQuery = header, query.Encode()
 	}
 	return request, err
+}
+
+// queryText writes a list with commas between its items.
+func queryText(value reflect.Value) string {
+	if value.Kind() != reflect.Slice {
+		return fmt.Sprint(value)
+	}
+	items := make([]string, value.Len())
+	for i := range items {
+		items[i] = value.Index(i).String()
+	}
+	return strings.Join(items, ",")
 }

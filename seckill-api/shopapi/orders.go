@@ -1,6 +1,8 @@
 package shopapi
 
 import (
+	"time"
+
 	"seckill/internal/page"
 	"seckill/order-svc/orderapi"
 )
@@ -16,9 +18,13 @@ var (
 	ListOrders = route[OrdersQuery, page.List[Order]]("listOrders", "GET /v1/admin/orders", Viewer,
 		"List anybody's orders, newest first")
 	GetOrder = route[OrderPath, Order]("getOrder", "GET /v1/admin/orders/{id}", Viewer,
-		"Read an order, with its payments and gid").forPaymentsToo()
+		"Read an order, with its payments, refunds and gid").forPaymentsToo()
 	CancelOrder = route[OrderPath, Order]("cancelOrder", "POST /v1/admin/orders/{id}/cancel", Support,
 		"Cancel an unpaid order for its buyer")
+	ExtendOrder = route[ToOrder[Deadline], Order]("extendOrder", "PATCH /v1/admin/orders/{id}", Support,
+		"Give an unpaid order a new deadline")
+	ExtendSale = route[ToSale[Deadline], Extended]("extendSale", "POST /v1/admin/sales/{sale}/extend", Admin,
+		"Put off the deadline of each of a sale's unpaid orders, unless it is later already")
 	ExportOrders = route[ExportQuery, CSV]("exportOrders", "GET /v1/admin/sales/{sale}/orders.csv", Viewer,
 		"Stream a sale's orders as CSV, oldest first")
 )
@@ -57,4 +63,14 @@ type OrdersQuery struct {
 type ExportQuery struct {
 	Sale   string          `path:"sale"`
 	Status orderapi.Status `query:"status"`
+}
+
+// Deadline is the body that gives unpaid orders more time.
+type Deadline struct {
+	PayBy time.Time `json:"pay_by" doc:"It must be in the future."`
+}
+
+// Extended is the reply of ExtendSale.
+type Extended struct {
+	Extended int `json:"extended" doc:"The orders whose deadline this request has moved."`
 }

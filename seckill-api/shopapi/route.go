@@ -9,6 +9,8 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
 )
 
 // Role says who may call a route.
@@ -42,6 +44,12 @@ type Operation struct {
 	Statuses []int
 }
 
+// ReasonParameter is the query parameter in which an operator may say why they make a change.
+const ReasonParameter = "reason"
+
+// TakesReason reports whether the route is one by which operators change something.
+func (o Operation) TakesReason() bool { return o.Method != http.MethodGet && Admin.Covers(o.Role) }
+
 // Route is one operation of the API, which takes an In and answers with an Out.
 type Route[In, Out any] struct{ Operation }
 
@@ -62,4 +70,21 @@ func (r Route[In, Out]) answering(statuses ...int) Route[In, Out] {
 func (r Route[In, Out]) forPaymentsToo() Route[In, Out] {
 	r.ForPayments = true
 	return r
+}
+
+// WithBody is the input of a route that takes only a body.
+type WithBody[Body any] struct{ Body Body }
+
+// NamePath names a member of staff or a webhook.
+type NamePath struct {
+	Name string `path:"name"`
+}
+
+// Enum returns the schema of a text that has one of the values.
+func Enum[Value ~string](values ...Value) *huma.Schema {
+	schema := &huma.Schema{Type: huma.TypeString}
+	for _, value := range values {
+		schema.Enum = append(schema.Enum, string(value))
+	}
+	return schema
 }

@@ -93,4 +93,7 @@ type Stats struct {
 	Ordered       int64     `json:"ordered" doc:"Purchases settled as orders since Redis last lost its data."`
 	Total         int64     `json:"total"`
 	Available     int64     `json:"available"`
+	// The amounts are nil while the order database does not answer, so that the other figures can still be watched.
+	PaidAmount     *int64 `json:"paid_amount,omitzero" doc:"The applied payments, with what has since been refunded."`
+	RefundedAmount *int64 `json:"refunded_amount,omitzero" doc:"What has been refunded of them."`
 }

@@ -25,7 +25,7 @@ func ParseTime(text string) (time.Time, error) {
 				if year := parsed.UTC().Year(); year < firstYear || year > lastYear {
 					return time.Time{}, errYear
 				}
-				return parsed, nil
+				return parsed.UTC(), nil
 			}
 		}
 		if _, err := time.Parse(time.DateOnly+clock, tidy); err == nil {

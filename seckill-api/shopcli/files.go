@@ -2,10 +2,10 @@ package shopcli
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"io"
 	"os"
+	"reflect"
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -42,13 +42,12 @@ func ReadSale(path string, overrides shopapi.NewSale) (sale shopapi.NewSale, err
 	if err := shopapi.Decode(text, &sale); err != nil {
 		return sale, fmt.Errorf("%s: %w", path, err)
 	}
-	return shopapi.NewSale{
-		Name: cmp.Or(overrides.Name, sale.Name), SKU: cmp.Or(overrides.SKU, sale.SKU),
-		Stock: cmp.Or(overrides.Stock, sale.Stock), PerBuyerLimit: cmp.Or(overrides.PerBuyerLimit, sale.PerBuyerLimit),
-		Price: cmp.Or(overrides.Price, sale.Price), Currency: cmp.Or(overrides.Currency, sale.Currency),
-		StartsAt: cmp.Or(overrides.StartsAt, sale.StartsAt), EndsAt: cmp.Or(overrides.EndsAt, sale.EndsAt),
-		PayWithinSeconds: cmp.Or(overrides.PayWithinSeconds, sale.PayWithinSeconds), Mode: cmp.Or(overrides.Mode, sale.Mode),
-	}, nil
+	for field, value := range reflect.ValueOf(overrides).Fields() {
+		if !value.IsZero() {
+			reflect.ValueOf(&sale).Elem().FieldByIndex(field.Index).Set(value)
+		}
+	}
+	return sale, nil
 }
 
 // SaveExport copies an export to path, or to standard output for "". The file appears only once it is whole.

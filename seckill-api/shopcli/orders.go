@@ -1,14 +1,16 @@
 package shopcli
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
 	"seckill/internal/page"
+	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 )
 
-// Order prints an order with its payments.
+// Order prints an order with its payments and refunds.
 func (p Printer) Order(o shopapi.Order) error {
 	rows := [][]any{
 		{"Order", o.ID},
@@ -17,6 +19,7 @@ func (p Printer) Order(o shopapi.Order) error {
 		{"Buyer", o.Buyer},
 		{"Quantity", o.Quantity},
 		{"Amount", money(o.Amount, o.Currency)},
+		{"Refunded", fmt.Sprint(money(o.RefundedAmount, o.Currency), ", and ", o.RefundedQuantity, " of its units")},
 		{"Address", o.AddressID},
 		{"Created", o.CreatedAt},
 		{"Pay by", o.PayBy},
@@ -31,6 +34,12 @@ func (p Printer) Order(o shopapi.Order) error {
 	if len(o.Payments) > 0 {
 		text += "\n" + paymentTable(o.Payments)
 	}
+	if len(o.Refunds) > 0 {
+		header := []any{"REFUND", "PAYMENT", "AMOUNT", "QUANTITY", "RESTOCK", "STATUS", "REPORTED"}
+		text += "\n" + tableOf(o.Refunds, header, func(r orderapi.RefundRecord) []any {
+			return []any{r.Reference, r.Payment, r.Amount, r.Quantity, r.Restock, r.Status, r.CreatedAt}
+		})
+	}
 	return p.print(o, text)
 }
 
@@ -42,6 +51,11 @@ func (p Printer) Orders(list page.List[shopapi.Order]) error {
 			return []any{o.ID, o.SaleID, o.Status, o.Quantity, o.Amount, o.Currency, o.CreatedAt, o.Buyer}
 		})
 	})
+}
+
+// Extended prints how many orders were given more time.
+func (p Printer) Extended(done shopapi.Extended) error {
+	return p.print(done, Table([]any{"Orders extended", done.Extended}))
 }
 
 // Payment prints one payment.

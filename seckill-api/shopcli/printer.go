@@ -4,10 +4,12 @@ package shopcli
 import (
 	"fmt"
 	"io"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/width"
 
@@ -62,20 +64,20 @@ func Table(rows ...[]any) string {
 
 // cell quotes text that is unsafe to print, or whose outer spaces would not show.
 func cell(value any) string {
-	switch at := value.(type) {
-	case time.Time:
-		return at.UTC().Format(time.RFC3339)
-	case *time.Time:
-		if at == nil {
+	if pointer := reflect.ValueOf(value); pointer.Kind() == reflect.Pointer {
+		if pointer.IsNil() {
 			return "-"
 		}
-		return cell(*at)
+		value = pointer.Elem().Interface()
+	}
+	if at, ok := value.(time.Time); ok {
+		return at.UTC().Format(time.RFC3339)
 	}
 	text := fmt.Sprint(value)
 	switch {
 	case text == "":
 		return "-"
-	case text != strings.TrimSpace(text), strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }):
+	case text != strings.TrimSpace(text), !utf8.ValidString(text), strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }):
 		return strconv.QuoteToGraphic(text)
 	}
 	return text
@@ -100,4 +102,9 @@ func tableOf[Item any](items []Item, header []any, row func(Item) []any) string 
 		rows = append(rows, row(item))
 	}
 	return Table(rows...)
+}
+
+// Deleted returns a way to print the reply of a deletion, which as a table would look like something that still exists.
+func Deleted[Reply any](kind, name string) func(Printer, Reply) error {
+	return func(p Printer, reply Reply) error { return p.print(reply, "Deleted the "+kind+" "+cell(name)+".\n") }
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/bojanz/currency"
+
 	"seckill/internal/page"
 	"seckill/seckill-api/shopapi"
 )
@@ -25,8 +27,13 @@ func (p Printer) Sale(s shopapi.Sale) error {
 	))
 }
 
-func money(amount int64, currency string) string {
-	return fmt.Sprintf("%d (minor units of %s)", amount, currency)
+// money shows an amount as people read it and as commands take it, so that a price of 20 is seen to be 0.20.
+func money(minorUnits int64, code string) string {
+	amount, err := currency.NewAmountFromInt64(minorUnits, code)
+	if err != nil { // an earlier version took any three letters
+		return fmt.Sprintf("%d (minor units of %s)", minorUnits, code)
+	}
+	return fmt.Sprintf("%s (%d in minor units)", amount, minorUnits)
 }
 
 // Sales prints a page of sales.
@@ -51,6 +58,8 @@ func (p Printer) Stats(s shopapi.Stats) error {
 		[]any{"Remaining at the gate", remaining},
 		[]any{"Purchases queued", s.Queued},
 		[]any{"Purchases ordered", s.Ordered},
+		[]any{"Paid, in minor units", s.PaidAmount},
+		[]any{"Refunded, in minor units", s.RefundedAmount},
 	))
 }
 

@@ -1,4 +1,4 @@
-// Package auth tells which buyer a token stands for, and how often that buyer may call.
+// Package auth tells which buyer or member of staff a token stands for, and how often a buyer may call.
 package auth
 
 import (

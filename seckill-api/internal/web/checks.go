@@ -10,7 +10,7 @@ import (
 	"seckill/seckill-api/shopapi"
 )
 
-const auditTimeout = 10 * time.Minute
+const wholeSaleTimeout = 10 * time.Minute
 
 var healthy = shopapi.Health{Status: "ok"}
 
@@ -38,12 +38,12 @@ func (a *api) serveChecks() {
 	})
 }
 
-// patiently gives a handler that reads every row of a sale longer than the server gives other requests.
+// patiently gives a handler that goes through every row of a sale longer than the server gives other requests.
 func patiently[In, Out any](handle func(context.Context, In) (Out, error)) func(context.Context, In) (Out, error) {
 	return func(ctx context.Context, in In) (none Out, _ error) {
-		ctx, cancel := context.WithTimeout(ctx, auditTimeout)
+		ctx, cancel := context.WithTimeout(ctx, wholeSaleTimeout)
 		defer cancel()
-		if err := http.NewResponseController(callOf(ctx).Response()).SetWriteDeadline(time.Now().Add(auditTimeout + time.Minute)); err != nil {
+		if err := http.NewResponseController(callOf(ctx).Response()).SetWriteDeadline(time.Now().Add(wholeSaleTimeout + time.Minute)); err != nil {
 			return none, err
 		}
 		return handle(ctx, in)

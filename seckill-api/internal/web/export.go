@@ -22,6 +22,7 @@ import (
 var exportColumns = []string{
 	"id", "sale_id", "buyer", "quantity", "unit_price", "amount", "currency", "address_id", "status",
 	"created_at", "pay_by", "paid_at", "payment_reference", "ended_at", "metadata",
+	"variant", "sku", "refunded_amount", "refunded_quantity",
 }
 
 func (a *api) export(ctx context.Context, in shopapi.ExportQuery) (shopapi.CSV, error) {
@@ -65,6 +66,7 @@ func exportRow(o orderapi.Order) []string {
 		o.ID, asText(o.SaleID), asText(o.Buyer), strconv.Itoa(o.Quantity),
 		strconv.FormatInt(o.UnitPrice, 10), strconv.FormatInt(o.Amount, 10), o.Currency, asText(o.AddressID), string(o.Status),
 		timeCell(&o.CreatedAt), timeCell(&o.PayBy), timeCell(o.PaidAt), asText(o.PaymentReference), timeCell(o.EndedAt), metadataCell(o.Metadata),
+		asText(o.Variant), asText(o.SKU), strconv.FormatInt(o.RefundedAmount, 10), strconv.Itoa(o.RefundedQuantity),
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 
 	"seckill/internal/jsonx"
 	"seckill/internal/problem"
+	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 )
 
@@ -51,6 +53,12 @@ func (a *api) describe(e *endpoint, reply reflect.Type) huma.Operation {
 		op.Tags, op.Security = []string{"Operators"}, []map[string][]string{{"operator": {}}}
 		op.Extensions = map[string]any{"x-least-role": e.Role}
 	}
+	if e.TakesReason() {
+		op.Parameters = []*huma.Param{{
+			Name: shopapi.ReasonParameter, In: "query", Description: "Why the change is made, for the event log.",
+			Schema: &huma.Schema{Type: huma.TypeString, MaxLength: new(orderapi.MaxReasonBytes)},
+		}}
+	}
 	if e.ForPayments {
 		op.Security = append(op.Security, map[string][]string{"payment": {}})
 	}
@@ -82,25 +90,32 @@ func header(name, description string) map[string]*huma.Header {
 
 func (a *api) schemas() huma.Registry { return a.huma.OpenAPI().Components.Schemas }
 
-// finishBody makes a request body's schema say what the server does, in a form that generators get right.
-func (a *api) finishBody(body *huma.RequestBody) {
+// closeBody makes a request body's schema say what the server does.
+func (a *api) closeBody(body *huma.RequestBody) {
 	schema := a.schemas().SchemaFromRef(body.Content["application/json"].Schema.Ref)
 	body.Required, schema.AdditionalProperties = len(schema.Required) > 0, false
 	for _, name := range schema.Required {
 		schema.Properties[name].Nullable = false
 	}
-	for _, field := range schema.Properties {
-		// Without this, oapi-codegen's client sends null for each nullable field that its user has not set.
-		if field.Nullable {
-			if field.Extensions == nil {
-				field.Extensions = map[string]any{}
+}
+
+// suitGenerators rewords what is right in the schemas, but comes out wrong in generated clients.
+func (a *api) suitGenerators() {
+	for _, schema := range a.schemas().Map() {
+		for name, field := range schema.Properties {
+			// Without this, oapi-codegen's client sends null for each nullable field that its user has not set.
+			if field.Nullable && !slices.Contains(schema.Required, name) {
+				if field.Extensions == nil {
+					field.Extensions = map[string]any{}
+				}
+				field.Extensions["x-omitempty"] = true
 			}
-			field.Extensions["x-omitempty"] = true
-		}
-		// openapi-typescript takes a field with a default for one that is required.
-		if field.Default != nil {
-			value := reflect.Indirect(reflect.ValueOf(field.Default))
-			field.Description, field.Default = strings.TrimSpace(fmt.Sprintf("%s By default, %v.", field.Description, value)), nil
+			// openapi-typescript takes a field with a default for one that is required.
+			if field.Default != nil {
+				value := reflect.Indirect(reflect.ValueOf(field.Default))
+				field.Description, field.Default = strings.TrimSpace(fmt.Sprintf("%s By default, %v.", field.Description, value)), nil
+			}
+			field.PatternDescription = "" // this is not OpenAPI, and huma has made its message from it by now
 		}
 	}
 }

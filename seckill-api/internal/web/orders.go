@@ -4,8 +4,10 @@ import (
 	"context"
 
 	"seckill/internal/page"
+	"seckill/internal/problem"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
+	"seckill/stock-svc/stockapi"
 )
 
 func (a *api) serveOrders() {
@@ -23,7 +25,7 @@ func (a *api) serveOrders() {
 // shown is an order as this caller may see it.
 func (c caller) shown(order shopapi.Order) shopapi.Order {
 	if c.buyer.ID != "" {
-		order.GID, order.Payments = "", nil
+		order.GID, order.Payments, order.Refunds = "", nil, nil
 	}
 	return order
 }
@@ -42,6 +44,14 @@ func (a *api) listOrders(ctx context.Context, in shopapi.OrdersQuery) (page.List
 func (a *api) cancel(ctx context.Context, in shopapi.OrderPath) (shopapi.Order, error) {
 	defer a.Shop.OrderChanged()
 	c := callOf(ctx)
-	order, err := orderapi.Cancel.Call(ctx, a.Orders, orderapi.Cancelling{Ref: orderapi.Ref{ID: in.ID, Buyer: c.buyer.ID}})
+	order, err := orderapi.Cancel.Call(ctx, a.Orders, orderapi.Cancelling{Ref: orderapi.Ref{ID: in.ID, Buyer: c.buyer.ID}, Cause: causeOf(ctx)})
 	return c.shown(order), err
+}
+
+func (a *api) extendSale(ctx context.Context, in shopapi.ToSale[shopapi.Deadline]) (done shopapi.Extended, err error) {
+	if _, err := stockapi.GetSale.Call(ctx, a.Stock, in.Sale); problem.Is(err, problem.NotFound) {
+		return done, err // any other error is the stock database's outage, which must not cost orders their time
+	}
+	done.Extended, err = orderapi.ExtendSale(ctx, a.Orders, orderapi.SaleExtension{Sale: in.Sale, PayBy: in.Body.PayBy, Cause: causeOf(ctx)})
+	return done, err
 }

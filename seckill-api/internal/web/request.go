@@ -13,6 +13,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"seckill/internal/problem"
+	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 )
 
@@ -36,6 +37,9 @@ func readTarget(c echo.Context, op *huma.Operation) (t target, err error) {
 	}
 	if t.query, err = readQuery(c.Request(), op); err != nil {
 		return t, err
+	}
+	if len(t.query.Get(shopapi.ReasonParameter)) > orderapi.MaxReasonBytes {
+		return t, problem.Field(shopapi.ReasonParameter, "must be at most %d bytes of UTF-8", orderapi.MaxReasonBytes)
 	}
 	switch keys := c.Request().Header[shopapi.KeyHeader]; {
 	case len(keys) == 0 || c.Request().Method != http.MethodPost:

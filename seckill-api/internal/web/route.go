@@ -73,7 +73,7 @@ func (a adapter) Handle(op *huma.Operation, parseAndHandle func(huma.Context)) {
 	e := op.Metadata[endpointKey].(*endpoint)
 	e.documented = op
 	if op.RequestBody != nil {
-		a.finishBody(op.RequestBody)
+		a.closeBody(op.RequestBody)
 	}
 	e.run = func(c call) error {
 		// Huma's decoder would let a repeated field or a wrong case pass, and its errors name Go's types.

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 	"seckill/stock-svc/stockapi"
 )
@@ -22,9 +23,7 @@ func (a *api) serveSales() {
 	serve(a, shopapi.PauseSale, a.switchSale(stockapi.Edit{Paused: new(true)}))
 	serve(a, shopapi.ResumeSale, a.switchSale(stockapi.Edit{Paused: new(false)}))
 	serve(a, shopapi.CloseSale, a.switchSale(stockapi.Edit{Close: true}))
-	serve(a, shopapi.GetStats, func(ctx context.Context, in shopapi.SalePath) (shopapi.Stats, error) {
-		return a.Shop.Stats(ctx, in.Sale)
-	})
+	serve(a, shopapi.GetStats, a.stats)
 }
 
 func (a *api) createSale(ctx context.Context, in shopapi.ToSale[shopapi.NewSale]) (shopapi.Sale, error) {
@@ -55,6 +54,20 @@ func (a *api) switchSale(change stockapi.Edit) func(context.Context, shopapi.Sal
 		edit.Sale = in.Sale
 		return a.Shop.EditSale(ctx, edit)
 	}
+}
+
+// takingsTimeout is short, so that an order database that hangs does not freeze the other figures.
+const takingsTimeout = time.Second
+
+func (a *api) stats(ctx context.Context, in shopapi.SalePath) (shopapi.Stats, error) {
+	asking, cancel := context.WithTimeout(ctx, takingsTimeout)
+	defer cancel()
+	takings, takingsErr := orderapi.SaleTakings.Call(asking, a.Orders, in.Sale)
+	stats, err := a.Shop.Stats(ctx, in.Sale)
+	if takingsErr == nil {
+		stats.PaidAmount, stats.RefundedAmount = &takings.PaidAmount, &takings.RefundedAmount
+	}
+	return stats, err
 }
 
 func valueOr[T any](given *T, fallback T) T {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"seckill/internal/batch"
 	"seckill/internal/problem"
@@ -22,6 +23,10 @@ func newSchemas() huma.Registry {
 	standIn[batch.Mode, modeSchema](schemas)
 	standIn[orderapi.Status, orderStatusSchema](schemas)
 	standIn[orderapi.PaymentStatus, paymentStatusSchema](schemas)
+	standIn[orderapi.RefundStatus, refundStatusSchema](schemas)
+	standIn[orderapi.EventType, eventTypeSchema](schemas)
+	standIn[orderapi.WebhookStatus, webhookStatusSchema](schemas)
+	standIn[jsontext.Value, map[string]any](schemas)
 	standIn[problem.Code, codeSchema](schemas)
 	standIn[humaError, problem.Error](schemas)
 	return schemas
@@ -48,6 +53,9 @@ type (
 	modeSchema          string
 	orderStatusSchema   string
 	paymentStatusSchema string
+	refundStatusSchema  string
+	eventTypeSchema     string
+	webhookStatusSchema string
 	codeSchema          string
 )
 
@@ -57,22 +65,26 @@ func (timeSchema) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeString, Extensions: map[string]any{"format": "date-time"}}
 }
 
-func (modeSchema) Schema(huma.Registry) *huma.Schema { return oneOf(batch.Saga, batch.TCC) }
+func (modeSchema) Schema(huma.Registry) *huma.Schema { return shopapi.Enum(batch.Saga, batch.TCC) }
 
 func (orderStatusSchema) Schema(huma.Registry) *huma.Schema {
-	return oneOf(orderapi.Unpaid, orderapi.Paid, orderapi.Cancelled, orderapi.Expired, orderapi.Refunded)
+	return shopapi.Enum(orderapi.Unpaid, orderapi.Paid, orderapi.Cancelled, orderapi.Expired, orderapi.Refunded)
 }
 
 func (paymentStatusSchema) Schema(huma.Registry) *huma.Schema {
-	return oneOf(orderapi.PaymentApplied, orderapi.PaymentRefundDue, orderapi.PaymentRefunded)
+	return shopapi.Enum(orderapi.PaymentApplied, orderapi.PaymentRefundDue, orderapi.PaymentRefunded, orderapi.PaymentWaiting)
 }
 
-func (codeSchema) Schema(huma.Registry) *huma.Schema { return oneOf(problem.Codes()...) }
-
-func oneOf[Value ~string](values ...Value) *huma.Schema {
-	schema := &huma.Schema{Type: huma.TypeString}
-	for _, value := range values {
-		schema.Enum = append(schema.Enum, string(value))
-	}
-	return schema
+func (refundStatusSchema) Schema(huma.Registry) *huma.Schema {
+	return shopapi.Enum(orderapi.RefundApplied, orderapi.RefundWaiting, orderapi.RefundRejected)
 }
+
+func (eventTypeSchema) Schema(huma.Registry) *huma.Schema {
+	return shopapi.Enum(orderapi.EventTypes...)
+}
+
+func (webhookStatusSchema) Schema(huma.Registry) *huma.Schema {
+	return shopapi.Enum(orderapi.WebhookStatuses...)
+}
+
+func (codeSchema) Schema(huma.Registry) *huma.Schema { return shopapi.Enum(problem.Codes()...) }

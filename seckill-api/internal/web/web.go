@@ -42,13 +42,14 @@ type Config struct {
 type api struct {
 	Config
 	limiter *auth.Limiter
+	staff   auth.Staff
 	echo    *echo.Echo
 	huma    huma.API
 }
 
 // New returns the API's handler.
 func New(config Config) (http.Handler, error) {
-	a := &api{Config: config, limiter: auth.NewLimiter(config.Rate, config.Burst), echo: echo.New()}
+	a := &api{Config: config, limiter: auth.NewLimiter(config.Rate, config.Burst), staff: auth.NewStaff(config.Orders), echo: echo.New()}
 	a.echo.HTTPErrorHandler = writeError
 	if len(config.CORSOrigins) > 0 {
 		cors, err := allowOrigins(config.CORSOrigins)
@@ -63,6 +64,8 @@ func New(config Config) (http.Handler, error) {
 	a.servePurchases()
 	a.serveOrders()
 	a.servePayments()
+	a.serveStaff()
+	a.suitGenerators()
 	return a, nil
 }
 
