@@ -94,7 +94,8 @@ linters:
             - pkg: seckill/stock-svc
             - pkg: seckill/order-svc
         internal:
-          files: ["${config-path}/internal/**", "!$test"]
+          # The payload of a purchase and its two branches are built on the library.
+          files: ["${config-path}/internal/**", "!${config-path}/internal/batch/**", "!${config-path}/internal/salebranch/**", "!$test"]
           deny:
             - pkg: seckill/lab
             - pkg: seckill/stack

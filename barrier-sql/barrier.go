@@ -1,169 +1,115 @@
-// Package barrier runs a branch's GORM functions behind DTM's barrier, so that repeated,
-// late and out-of-order deliveries are harmless, and makes a branch's refusals final.
+// Package barrier is a service's side of a global transaction. Package flow is the caller's side.
+//
+// A coordinator's calls arrive twice, late and out of order. The barrier makes that harmless: it
+// records each call in a table of the service's own database, in the same local transaction as the
+// work. So a repeat does nothing, an undo with no work before it does nothing, and work that
+// arrives after its undo is refused.
+//
+// A service says what it does and how it takes that back, as a [Branch], and serves it with [Handler].
+// The database is MariaDB or MySQL.
 package barrier
 
 import (
 	"context"
-	"database/sql"
 	"embed"
 	"errors"
 	"fmt"
+	"slices"
 
-	"github.com/dtm-labs/client/dtmcli"
 	"gorm.io/gorm"
 
 	"seckill/barrier-sql/barrierapi"
-	"seckill/internal/batch"
-	_ "seckill/internal/dtmlog" // dtmcli logs through it
-	"seckill/internal/jsonx"
 	"seckill/internal/sqldb"
 )
-
-const table = "barrier"
 
 //go:embed migrations
 var migrations embed.FS
 
-// Call is one delivery to a branch.
-type Call struct {
+// The patterns that a Call can belong to.
+const (
+	Saga    = barrierapi.Saga
+	TCC     = barrierapi.TCC
+	XA      = barrierapi.XA
+	AT      = barrierapi.AT
+	Message = barrierapi.Message
+)
+
+// ErrIrreversible is for an Undo to return when the work can no longer be taken back. If the
+// caller's plan has this step as its point of no return, the transaction then counts as committed.
+var ErrIrreversible = errors.New("the work can no longer be taken back")
+
+// Refuse returns the error with which a branch says no, for good. The caller gets the reason.
+// Any other error is a passing failure.
+func Refuse(reason string) error { return barrierapi.Refusal{"": reason} }
+
+// RefuseItems is Refuse for a payload of many items. It gives a reason for each item at fault, by its id.
+func RefuseItems(reasons map[string]string) error { return barrierapi.Refusal(reasons) }
+
+// Delivery says which call of which global transaction has arrived.
+type Delivery struct {
 	GID      string
-	Mode     batch.Mode
+	Pattern  barrierapi.Pattern
 	BranchID string
-	// Op is DTM's name for the step: action, compensate, try, confirm or cancel.
-	Op string
-	// Fence is set on an undo that must be refused if buyers can already see the branch's work.
+	Op       barrierapi.Op
+	// Fence is set on an undo that the caller sends itself, after DTM has given the transaction up.
 	Fence bool
-	Batch batch.Batch
 }
 
-// Work is business logic that runs in the barrier's transaction. To refuse, it returns a batch.Refusal.
-type Work func(tx *gorm.DB, call Call) error
+// Call is a delivery with its payload.
+type Call[T any] struct {
+	Delivery
+	Payload T
+}
 
-// Branch is one service's part in a global transaction.
-type Branch struct {
-	// Do is a saga's action and a TCC's try.
-	Do Work
-	// Confirm is a TCC's confirm; nil if Do leaves nothing to confirm.
-	Confirm Work
+// Work is business logic. It must use tx, which also holds the barrier's row, and may be run again after a deadlock.
+type Work[T any] func(tx *gorm.DB, call Call[T]) error
+
+// Branch is one service's part in a global transaction whose payload is a T.
+type Branch[T any] struct {
+	// Do is a saga's action, a TCC's try, or the receipt of a message. It may return Refuse, and
+	// what it has written is then dropped.
+	Do Work[T]
+	// Confirm is a TCC's confirm. It is nil if Do leaves nothing to confirm.
+	Confirm Work[T]
 	// Undo is a saga's compensation and a TCC's cancel. It runs only if Do has committed its work.
-	Undo Work
+	Undo Work[T]
 }
 
-// Barrier guards the branches of one database.
-type Barrier struct {
-	// With autocommit off, a deadlock victim among three calls that wait on one barrier row cannot
-	// go on outside a transaction, as dtmcli would let it. So nothing but Run may use this pool.
-	calls *gorm.DB
-	db    *gorm.DB
+// Guard is the barrier of one database.
+type Guard struct {
+	db      *gorm.DB
+	secrets []string
 }
 
-// Open creates the barrier table in db if need be. dsn must name the same database.
-func Open(ctx context.Context, db *gorm.DB, dsn string) (*Barrier, error) {
+// New creates the barrier's tables in db if need be. A call must bear its gid's signature by one of
+// the secrets: the current one and, during a rotation, the previous one.
+func New(ctx context.Context, db *gorm.DB, secrets ...string) (*Guard, error) {
+	secrets = slices.DeleteFunc(slices.Clone(secrets), func(secret string) bool { return secret == "" })
+	if len(secrets) == 0 {
+		return nil, errors.New("barrier: a secret is needed, or anyone could call the branches")
+	}
 	if err := sqldb.Migrate(ctx, db, migrations, "barrier_migrations"); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("barrier: %w", err)
 	}
-	calls, err := sqldb.Open(dsn, map[string]string{"autocommit": "0"})
-	if err != nil {
-		return nil, err
-	}
-	return &Barrier{calls: calls, db: db}, nil
+	return &Guard{db: db, secrets: secrets}, nil
 }
 
-// Close closes the barrier's own pool.
-func (b *Barrier) Close() error { return sqldb.Close(b.calls) }
+// Runner delivers a call to a branch. A refusal comes back as a barrierapi.Refusal.
+type Runner[T any] func(context.Context, Call[T]) (barrierapi.Reply, error)
 
-// Run delivers call to branch, at most once in effect. A refusal comes back as a batch.Refusal.
-func (b *Barrier) Run(ctx context.Context, branch Branch, call Call) (reply barrierapi.Reply, err error) {
-	switch call.Op {
-	case "action", "try":
-		return reply, b.do(ctx, branch.Do, call)
-	case "compensate", "cancel":
-		return b.undo(ctx, branch.Undo, call)
-	case "confirm":
-		_, err = b.once(ctx, call, func(tx *gorm.DB) error {
-			if branch.Confirm == nil {
+// Behind returns the runner that delivers each call to the branch at most once in effect.
+func (b Branch[T]) Behind(guard *Guard) Runner[T] {
+	return func(ctx context.Context, call Call[T]) (barrierapi.Reply, error) {
+		bind := func(work Work[T]) localWork {
+			if work == nil {
 				return nil
 			}
-			return branch.Confirm(tx, call)
-		})
-		return reply, err
-	default:
-		return reply, errors.New("unknown op")
-	}
-}
-
-// do commits a refusal together with its barrier row. If it were rolled back instead, a slower
-// delivery of the same action could succeed after DTM has failed the saga, and DTM would go on.
-func (b *Barrier) do(ctx context.Context, work Work, call Call) error {
-	var verdict error
-	ran, err := b.once(ctx, call, func(tx *gorm.DB) error {
-		if err := tx.Exec("SAVEPOINT work").Error; err != nil {
-			return err
+			return func(tx *gorm.DB) error { return work(tx, call) }
 		}
-		verdict = work(tx, call)
-		refusal, refused := errors.AsType[batch.Refusal](verdict)
-		if !refused {
-			return verdict
+		pattern, known := patterns[call.Pattern]
+		if !known {
+			return barrierapi.Reply{}, fmt.Errorf("%w: there is no pattern %q", errBadCall, call.Pattern)
 		}
-		if err := tx.Exec("ROLLBACK TO SAVEPOINT work").Error; err != nil {
-			return err
-		}
-		return rowsOf(tx, call).Where("op = ?", call.Op).Update("refusal", jsonx.Marshal(refusal)).Error
-	})
-	if err != nil {
-		return err
+		return pattern.deliver(ctx, guard, call.Delivery, boundBranch{do: bind(b.Do), confirm: bind(b.Confirm), undo: bind(b.Undo)})
 	}
-	if ran {
-		return verdict
-	}
-	// dtmcli skips a repeat and an action after its undo alike. Only the first is a success.
-	past, err := historyOf(b.db.WithContext(ctx), call)
-	switch {
-	case err != nil:
-		return err
-	case past.refusal != nil:
-		return *past.refusal
-	case past.undone:
-		return batch.Refusal{}
-	}
-	return nil
-}
-
-func (b *Barrier) undo(ctx context.Context, work Work, call Call) (barrierapi.Reply, error) {
-	_, err := b.once(ctx, call, func(tx *gorm.DB) error {
-		past, err := historyOf(tx, call)
-		if err != nil || past.refusal != nil {
-			return err // a refused action wrote nothing
-		}
-		return work(tx, call)
-	})
-	if err != nil {
-		return barrierapi.Reply{}, err
-	}
-	past, err := historyOf(b.db.WithContext(ctx), call)
-	return barrierapi.Reply{Refusal: past.refusal}, err
-}
-
-// once runs work in one transaction with the call's barrier rows, unless they show that it must be skipped.
-func (b *Barrier) once(ctx context.Context, call Call, work func(tx *gorm.DB) error) (ran bool, err error) {
-	err = sqldb.RetryLocks(func() error {
-		ran = false
-		tx := b.calls.WithContext(ctx).Begin(sqldb.ReadCommitted)
-		if tx.Error != nil {
-			return tx.Error
-		}
-		// A BranchBarrier counts its calls, so each attempt needs a fresh one.
-		guard := dtmcli.BranchBarrier{
-			TransType: string(call.Mode), Gid: call.GID, BranchID: call.BranchID, Op: call.Op,
-			DBType: dtmcli.DBTypeMysql, BarrierTableName: table,
-		}
-		return guard.Call(tx.Statement.ConnPool.(*sql.Tx), func(*sql.Tx) error {
-			ran = true
-			return work(tx)
-		})
-	})
-	if err != nil {
-		return false, fmt.Errorf("%s of %s: %w", call.Op, call.GID, err)
-	}
-	return ran, nil
 }

@@ -2,66 +2,112 @@ package barrier
 
 import (
 	"context"
+	"crypto/hmac"
 	"errors"
+	"fmt"
+	"io"
 	"log/slog"
 	"net/http"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"golang.org/x/time/rate"
 
 	"seckill/barrier-sql/barrierapi"
-	"seckill/internal/batch"
 	"seckill/internal/jsonx"
-	"seckill/internal/problem"
-	"seckill/internal/secret"
 )
 
-// Work goes on when DTM stops waiting for it: otherwise a slow database would never finish a batch.
-const workTimeout = 20 * time.Second
+const (
+	// Work goes on when DTM stops waiting for it. Otherwise a slow database would never finish anything.
+	workTimeout     = 20 * time.Second
+	maxPayloadBytes = 128 << 10
+	// maxIDBytes is the width of the barrier's columns. A longer id would be cut, and taken for another.
+	maxIDBytes = 128
+)
 
-// Runner delivers a call. Barrier.Run, bound to a branch, is the one that services use.
-type Runner func(context.Context, Call) (barrierapi.Reply, error)
+// DTM obeys these two words anywhere in a reply, whatever its status. In JSON they can be spelled another way.
+var hideKeywords = strings.NewReplacer("FAILURE", `\u0046AILURE`, "ONGOING", `\u004fNGOING`)
 
-// Handler serves every op of branch at one URL, to callers who hold the gid's credential.
-func (b *Barrier) Handler(branchSecret secret.Pair, branch Branch) http.Handler {
-	return Serve(branchSecret, func(ctx context.Context, call Call) (barrierapi.Reply, error) {
-		return b.Run(ctx, branch, call)
-	})
+// Handler serves every op of a branch at one URL, behind the guard's barrier. The payload is a JSON body.
+func Handler[T any](guard *Guard, branch Branch[T]) http.Handler {
+	return Serve(guard, branch.Behind(guard))
 }
 
-// Serve speaks DTM's protocol for run. DTM looks for its keywords anywhere in a reply,
-// so no reply repeats anything that a user wrote.
-func Serve(branchSecret secret.Pair, run Runner) http.Handler {
+// Serve is Handler for a service that puts logic of its own around [Branch.Behind].
+// It checks the credential, reads the call, and answers in DTM's terms.
+func Serve[T any](guard *Guard, run Runner[T]) http.Handler {
 	complain := &rate.Sometimes{First: 20, Interval: time.Second} // an outage fails every retry alike
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		query := r.URL.Query()
-		call := Call{
-			GID: query.Get("gid"), Mode: batch.Mode(query.Get("trans_type")), BranchID: query.Get("branch_id"),
-			Op: query.Get("op"), Fence: query.Has(barrierapi.FenceParameter),
-		}
-		if !branchSecret.Signed(call.GID, r.Header.Get(barrierapi.CredentialHeader)) {
-			problem.Write(w, r, problem.New(problem.Unauthorized, "a branch needs the credential of its gid"))
+		if !guard.admits(r) {
+			http.Error(w, "a branch needs the credential of its gid", http.StatusUnauthorized)
 			return
 		}
-		if jsonx.Read(http.MaxBytesReader(w, r.Body, 2*batch.MaxBytes), &call.Batch) != nil || call.Batch.Len() == 0 {
-			problem.Write(w, r, problem.New(problem.Invalid, "the body is not a batch"))
-			return
+		var reply barrierapi.Reply
+		call, err := readCall[T](w, r)
+		if err == nil {
+			ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), workTimeout)
+			defer cancel()
+			reply, err = run(ctx, call)
 		}
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), workTimeout)
-		defer cancel()
-		reply, err := run(ctx, call)
-		if refusal, refused := errors.AsType[batch.Refusal](err); refused {
-			http.Error(w, refusal.Error(), http.StatusConflict) // short: DTM stores it in 1,024 characters
-			return
-		}
-		if err != nil {
+		refusal, refused := errors.AsType[barrierapi.Refusal](err)
+		switch {
+		case err == nil:
+			answer(w, http.StatusOK, reply)
+		case errors.Is(err, ErrIrreversible):
+			answer(w, http.StatusConflict, barrierapi.Reply{Irreversible: true})
+		case refused:
+			answerText(w, http.StatusConflict, refusal.Error())
+		case errors.Is(err, errBadCall):
+			answerText(w, http.StatusBadRequest, err.Error())
+		default:
 			complain.Do(func() {
 				slog.Warn("branch failed and will be tried again", "gid", call.GID, "op", call.Op, "error", err)
 			})
-			http.Error(w, "the service's database did not complete the call", http.StatusServiceUnavailable)
-			return
+			answerText(w, http.StatusServiceUnavailable, "the service's database did not complete the call")
 		}
-		w.Header().Set("Content-Type", "application/json")
-		_ = jsonx.Write(w, reply) // fails only when the caller has gone
 	})
+}
+
+func (g *Guard) admits(r *http.Request) bool {
+	query := r.URL.Query()
+	inHeader, inURL := []byte(r.Header.Get(barrierapi.CredentialHeader)), []byte(query.Get(barrierapi.CredentialParameter))
+	return slices.ContainsFunc(g.secrets, func(secret string) bool {
+		credential := []byte(barrierapi.Sign(secret, query.Get("gid")))
+		return hmac.Equal(inHeader, credential) || hmac.Equal(inURL, credential)
+	})
+}
+
+func readCall[T any](w http.ResponseWriter, r *http.Request) (call Call[T], _ error) {
+	query := r.URL.Query()
+	call.Delivery = Delivery{
+		GID: query.Get("gid"), Pattern: barrierapi.Pattern(query.Get("trans_type")), BranchID: query.Get("branch_id"),
+		Op: barrierapi.Op(query.Get("op")), Fence: query.Has(barrierapi.FenceParameter),
+	}
+	for _, id := range []string{call.GID, call.BranchID} {
+		if id == "" || len(id) > maxIDBytes {
+			return call, fmt.Errorf("%w: gid and branch_id must have 1 to %d bytes", errBadCall, maxIDBytes)
+		}
+	}
+	body := http.MaxBytesReader(w, r.Body, maxPayloadBytes)
+	if json.UnmarshalRead(body, &call.Payload, json.MatchCaseInsensitiveNames(true)) != nil {
+		// The decoder's error quotes the payload, which may be a user's text.
+		return call, fmt.Errorf("%w: the body is not the JSON of a %T, in at most %d bytes", errBadCall, call.Payload, maxPayloadBytes)
+	}
+	return call, nil
+}
+
+// The writes below fail only when the caller has gone.
+
+func answer(w http.ResponseWriter, status int, reply barrierapi.Reply) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = hideKeywords.WriteString(w, string(jsonx.Marshal(reply)))
+}
+
+func answerText(w http.ResponseWriter, status int, text string) {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, strings.NewReplacer("FAILURE", "failure", "ONGOING", "ongoing").Replace(text))
 }

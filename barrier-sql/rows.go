@@ -2,47 +2,69 @@ package barrier
 
 import (
 	"context"
-	"net/http"
+	_ "embed"
 	"time"
 
 	"gorm.io/gorm"
 
 	"seckill/barrier-sql/barrierapi"
-	"seckill/internal/batch"
 )
 
-const purgeRows = 5000
+const rowsPerPurge = 5000
 
-// history is what a branch's barrier rows say about earlier deliveries.
+var (
+	//go:embed sql/insert_row.sql
+	insertRowSQL string
+	//go:embed sql/purge_rows.sql
+	purgeRowsSQL string
+)
+
+// insertRow writes the row of op on behalf of call, and reports whether it was missing. While another
+// transaction has the same row uncommitted, it waits for that one to end.
+func insertRow(tx *gorm.DB, call Delivery, op barrierapi.Op) (inserted bool, _ error) {
+	result := tx.Exec(insertRowSQL, string(call.Pattern), call.GID, call.BranchID, string(op), string(call.Op))
+	return result.RowsAffected == 1, result.Error
+}
+
+func rowsOf(db *gorm.DB, call Delivery) *gorm.DB {
+	return db.Table("barrier").Where("gid = ? AND branch_id = ?", call.GID, call.BranchID)
+}
+
+// history is what a branch's rows say about earlier deliveries.
 type history struct {
-	refusal *batch.Refusal
-	undone  bool
+	refusal           *barrierapi.Refusal
+	undone, confirmed bool
 }
 
-func rowsOf(db *gorm.DB, call Call) *gorm.DB {
-	return db.Table(table).Where("gid = ? AND branch_id = ?", call.GID, call.BranchID)
-}
-
-func historyOf(db *gorm.DB, call Call) (past history, err error) {
+func historyOf(db *gorm.DB, call Delivery) (past history, err error) {
 	var rows []barrierapi.Row
-	err = rowsOf(db, call).Find(&rows).Error
+	err = rowsOf(db, call).Select("reason", "refusal").Find(&rows).Error
 	for _, row := range rows {
 		if row.Refusal != nil {
 			past.refusal = row.Refusal
 		}
-		past.undone = past.undone || row.Reason == "compensate" || row.Reason == "cancel"
+		writer := barrierapi.Op(row.Reason)
+		past.undone = past.undone || writer.IsUndo()
+		past.confirmed = past.confirmed || writer == barrierapi.Confirm
 	}
 	return past, err
 }
 
-// ServeRows adds the calls of barrierapi to mux, which the service guards with its own token.
-func (b *Barrier) ServeRows(mux *http.ServeMux) {
-	barrierapi.Rows.Serve(mux, func(ctx context.Context, gid string) (rows []barrierapi.Row, err error) {
-		err = b.db.WithContext(ctx).Table(table).Where("gid = ?", gid).Order("create_time, branch_id, op").Find(&rows).Error
-		return rows, err
-	})
-	barrierapi.Purge.Serve(mux, func(ctx context.Context, before time.Time) (int64, error) {
-		purged := b.db.WithContext(ctx).Exec("DELETE FROM barrier WHERE create_time < ? ORDER BY create_time LIMIT ?", before, purgeRows)
-		return purged.RowsAffected, purged.Error
-	})
+// verdict answers work whose row is already there. A repeat is a success, but work that comes after
+// its undo is not: told of a success, DTM would go on to the next step.
+func (h history) verdict() error {
+	switch {
+	case h.refusal != nil:
+		return *h.refusal
+	case h.undone:
+		return barrierapi.Refusal{}
+	}
+	return nil
+}
+
+// Purge deletes up to 5,000 of the rows written before a time, and says how many: call it until that is 0.
+// The time must lie before the start of every unfinished transaction, or its calls could take effect twice.
+func (g *Guard) Purge(ctx context.Context, before time.Time) (int64, error) {
+	purged := g.db.WithContext(ctx).Exec(purgeRowsSQL, float64(before.UnixMilli())/1000, rowsPerPurge)
+	return purged.RowsAffected, purged.Error
 }

@@ -9,8 +9,8 @@ import (
 
 	"gorm.io/gorm"
 
-	barrier "seckill/barrier-sql"
 	"seckill/barrier-sql/barrierapi"
+	"seckill/internal/salebranch"
 	"seckill/internal/secret"
 	"seckill/internal/sqldb"
 	"seckill/order-svc/internal/orders"
@@ -21,7 +21,7 @@ import (
 // Config is everything that the order role needs.
 type Config struct {
 	DSN string
-	// Token guards the calls of orderapi, and BranchSecret the branch.
+	// Token guards the calls of orderapi and the branch. BranchSecret opens the branch only to transactions that version 0.1 stored.
 	Token        secret.Pair
 	BranchSecret secret.Pair
 }
@@ -32,7 +32,7 @@ type Service struct {
 	db      *gorm.DB
 	store   *orders.Store
 	staff   *staff.Store
-	barrier *barrier.Barrier
+	barrier *salebranch.Guard
 }
 
 // Open connects to the order database and migrates it.
@@ -46,7 +46,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 		service.staff, err = staff.Open(ctx, db)
 	}
 	if err == nil {
-		service.barrier, err = barrier.Open(ctx, db, config.DSN)
+		service.barrier, err = salebranch.Open(ctx, config.DSN, config.Token, config.BranchSecret)
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("order database: %w", err), sqldb.Close(db))
@@ -55,8 +55,8 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 }
 
 // Branch is the service's part in a global transaction, without its barrier.
-func Branch() barrier.Branch {
-	return barrier.Branch{Do: orders.Create, Confirm: orders.Confirm, Undo: orders.Remove}
+func Branch() salebranch.Branch {
+	return salebranch.Branch{Do: orders.Create, Confirm: orders.Confirm, Undo: orders.Remove}
 }
 
 // Handler answers the branch and every call of orderapi.
@@ -83,24 +83,24 @@ func (s *Service) Handler() http.Handler {
 	orderapi.DropPending.Serve(calls, s.store.DropPending)
 	orderapi.LiftDeadlines.Serve(calls, s.store.LiftDeadlines)
 	s.staff.Serve(calls)
-	s.barrier.ServeRows(calls)
+	s.barrier.ServeCalls(calls)
 
 	mux := http.NewServeMux()
 	mux.Handle("/rpc/", s.config.Token.Guard(calls))
-	mux.Handle("POST "+orderapi.BranchPath, barrier.Serve(s.config.BranchSecret, s.deliver))
+	mux.Handle("POST "+orderapi.BranchPath, s.barrier.Handler(s.deliver))
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	return mux
 }
 
 // deliver checks a fence ahead of the barrier too. Once a gid's barrier rows have been purged,
 // the barrier takes its undo for one that came before the action, and would answer with success.
-func (s *Service) deliver(ctx context.Context, call barrier.Call) (barrierapi.Reply, error) {
+func (s *Service) deliver(ctx context.Context, call salebranch.Call) (barrierapi.Reply, error) {
 	if call.Fence {
 		if err := s.store.RefuseIfVisible(ctx, call); err != nil {
 			return barrierapi.Reply{}, err
 		}
 	}
-	return s.barrier.Run(ctx, Branch(), call)
+	return Branch().Behind(s.barrier.Guard)(ctx, call)
 }
 
 // Close closes the database.

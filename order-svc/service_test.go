@@ -87,7 +87,7 @@ func (x transaction) deliver(sagaOp, tccOp string, fence bool) (status int, repl
 	request, err := http.NewRequestWithContext(x.t.Context(), http.MethodPost,
 		x.URL+orderapi.BranchPath+"?"+query.Encode(), bytes.NewReader(jsonx.Marshal(x.payload)))
 	require.NoError(x.t, err)
-	request.Header.Set(barrierapi.CredentialHeader, branchSecret.Sign(x.gid))
+	request.Header.Set(barrierapi.CredentialHeader, barrierapi.Sign(x.Token, x.gid))
 	response, err := http.DefaultClient.Do(request)
 	require.NoError(x.t, err)
 	defer response.Body.Close()

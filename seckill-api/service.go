@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -14,13 +13,12 @@ import (
 
 	"seckill/internal/loop"
 	"seckill/internal/rpc"
-	"seckill/orchestrator/flow"
-	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/internal/audit"
 	"seckill/seckill-api/internal/auth"
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/internal/keeper"
 	"seckill/seckill-api/internal/outcomes"
+	"seckill/seckill-api/internal/purchase"
 	"seckill/seckill-api/internal/rabbit"
 	"seckill/seckill-api/internal/relay"
 	"seckill/seckill-api/internal/retention"
@@ -28,7 +26,6 @@ import (
 	"seckill/seckill-api/internal/shop"
 	"seckill/seckill-api/internal/web"
 	"seckill/seckill-api/redisconn"
-	"seckill/stock-svc/stockapi"
 )
 
 const (
@@ -61,11 +58,7 @@ func Open(_ context.Context, config Config) (*Service, error) {
 	gates := gate.New(gate.Config{
 		Redis: client, Prefix: config.RedisPrefix, Stock: config.Stock, Batch: config.Batch, Queue: config.Queue, Retention: config.Retention,
 	})
-	flows := flow.New(flow.Config{
-		DTM: config.DTM, Extra: config.Branches, BranchSecret: config.BranchSecret,
-		Stock:  strings.TrimSuffix(config.Stock.URL, "/") + stockapi.BranchPath,
-		Orders: strings.TrimSuffix(config.Orders.URL, "/") + orderapi.BranchPath,
-	})
+	flows := purchase.New(purchase.Config{DTM: config.DTM, Stock: config.Stock, Orders: config.Orders, Added: config.Branches, BranchSecret: config.BranchSecret})
 	settler := settle.New(gates, flows, books, config.lanes())
 	relays := relay.New(gates, books)
 	keepers := keeper.New(gates, config.Stock)
@@ -78,7 +71,7 @@ func Open(_ context.Context, config Config) (*Service, error) {
 	keepers.Verify = auditor.Verify
 	gates.Admitted, settler.Suspect, relays.Returned = settler.Wake, keepers.Suspect, front.Returned
 
-	s := &Service{redis: client, buyers: buyers, gate: gates, workers: []func(context.Context){gates.Run, settler.Run, relays.Run, keepers.Run, purger.Run}}
+	s := &Service{redis: client, buyers: buyers, gate: gates, workers: []func(context.Context){gates.Run, settler.Run, relays.Run, keepers.Run, purger.Run, flows.AdoptOld}}
 	if config.RabbitMQURL != "" {
 		broker := rabbit.New(rabbit.Config{URL: config.RabbitMQURL, Prefix: config.RedisPrefix, Redeem: settler.Redeem})
 		settler.SendThrough(broker.Publish)

@@ -8,7 +8,7 @@ import (
 
 	"gorm.io/gorm"
 
-	"seckill/barrier-sql"
+	"seckill/internal/salebranch"
 	"seckill/internal/secret"
 	"seckill/internal/sqldb"
 	"seckill/stock-svc/internal/store"
@@ -18,7 +18,7 @@ import (
 // Config is everything that the stock role needs.
 type Config struct {
 	DSN string
-	// Token guards the calls of stockapi, and BranchSecret the branch.
+	// Token guards the calls of stockapi and the branch. BranchSecret opens the branch only to transactions that version 0.1 stored.
 	Token        secret.Pair
 	BranchSecret secret.Pair
 }
@@ -28,12 +28,12 @@ type Service struct {
 	config  Config
 	db      *gorm.DB
 	store   *store.Store
-	barrier *barrier.Barrier
+	barrier *salebranch.Guard
 }
 
 // Branch is the stock's part in a purchase.
-func Branch() barrier.Branch {
-	return barrier.Branch{Do: store.Hold, Confirm: store.ConfirmHold, Undo: store.UndoHold}
+func Branch() salebranch.Branch {
+	return salebranch.Branch{Do: store.Hold, Confirm: store.ConfirmHold, Undo: store.UndoHold}
 }
 
 // Open connects to the database and migrates it.
@@ -44,7 +44,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	}
 	s := &Service{config: config, db: db}
 	if s.store, err = store.Open(ctx, db); err == nil {
-		s.barrier, err = barrier.Open(ctx, db, config.DSN)
+		s.barrier, err = salebranch.Open(ctx, config.DSN, config.Token, config.BranchSecret)
 	}
 	if err != nil {
 		return nil, errors.Join(err, sqldb.Close(db))
@@ -73,11 +73,11 @@ func (s *Service) Handler() http.Handler {
 	stockapi.Snapshot.Serve(calls, s.store.Snapshot)
 	stockapi.LiveUnits.Serve(calls, s.store.LiveUnits)
 	stockapi.Mend.Serve(calls, s.store.Mend)
-	s.barrier.ServeRows(calls)
+	s.barrier.ServeCalls(calls)
 
 	mux := http.NewServeMux()
 	mux.Handle("/", s.config.Token.Guard(calls))
-	mux.Handle("POST "+stockapi.BranchPath, s.barrier.Handler(s.config.BranchSecret, Branch()))
+	mux.Handle("POST "+stockapi.BranchPath, s.barrier.Handler(Branch().Behind(s.barrier.Guard)))
 	mux.HandleFunc("GET /healthz", func(http.ResponseWriter, *http.Request) {})
 	return mux
 }

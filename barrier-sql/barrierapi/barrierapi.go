@@ -1,25 +1,67 @@
-// Package barrierapi is what callers of a branch need to know about its barrier.
+// Package barrierapi is the protocol between a branch and its callers: the names in a request,
+// the credential, and the replies. Packages barrier and flow both speak it.
 package barrierapi
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
 	"time"
-
-	"seckill/internal/batch"
-	"seckill/internal/rpc"
 )
 
-// CredentialHeader carries the branch secret's signature of the gid. DTM stores and shows
-// headers, so the value is good for that gid alone.
-const CredentialHeader = "Seckill-Branch-Credential" //nolint:gosec // a header's name
+// Pattern is a kind of global transaction.
+type Pattern string
 
-// FenceParameter marks an undo that the settler sends itself, for a transaction that DTM has
-// given up. A branch whose work buyers can already see refuses it with 409.
-const FenceParameter = "fence"
+// The patterns. All but AT, which DTM runs as a TCC, are spelled as in DTM's trans_type.
+const (
+	Saga    Pattern = "saga"
+	TCC     Pattern = "tcc"
+	XA      Pattern = "xa"
+	AT      Pattern = "at"
+	Message Pattern = "msg"
+)
 
-// Reply is the body of a branch's 200.
+// Op is what one call asks of a branch.
+type Op string
+
+// The ops, spelled as DTM spells them.
+const (
+	Action     Op = "action"     // does the work of a saga, an XA or a message
+	Compensate Op = "compensate" // takes back a saga's action
+	Try        Op = "try"        // reserves, in a TCC or an AT
+	Confirm    Op = "confirm"    // makes a try final
+	Cancel     Op = "cancel"     // takes back a try
+	Commit     Op = "commit"     // commits a prepared XA branch
+	Rollback   Op = "rollback"   // rolls back a prepared XA branch
+	Check      Op = "msg"        // asks a message's sender whether its local transaction committed
+)
+
+// IsUndo reports whether the op takes work back.
+func (op Op) IsUndo() bool { return op == Compensate || op == Cancel || op == Rollback }
+
+const (
+	// CredentialHeader carries the gid's signature by the secret that all branches share.
+	CredentialHeader = "Seckill-Branch-Credential" //nolint:gosec // a header's name
+	// CredentialParameter carries the gid's signature by a secret of the branch's own. It travels
+	// in the URL because DTM sends the same headers to every branch.
+	CredentialParameter = "credential"
+	// FenceParameter marks an undo that the caller sends itself, for a transaction that DTM has given up.
+	FenceParameter = "fence"
+)
+
+// Sign returns the credential of a gid. DTM stores and shows credentials, so each is good for one gid alone.
+func Sign(secret, gid string) string {
+	mac := hmac.New(sha256.New, []byte(secret))
+	mac.Write([]byte(gid))
+	return hex.EncodeToString(mac.Sum(nil))
+}
+
+// Reply is the body of a branch's answer to an undo.
 type Reply struct {
-	// Refusal, in the reply to an undo, is what the action was refused for. It is nil if it was not.
-	Refusal *batch.Refusal `json:"refusal,omitzero"`
+	// Refusal is what the branch refused the work for. It is nil if it did not refuse.
+	Refusal *Refusal `json:"refusal,omitzero"`
+	// Irreversible comes with a 409, from a branch whose work can no longer be taken back.
+	Irreversible bool `json:"irreversible,omitzero"`
 }
 
 // Row is one row of a barrier table.
@@ -28,15 +70,7 @@ type Row struct {
 	BranchID string `json:"branch_id"`
 	Op       string `json:"op"`
 	// Reason is the op of the call that wrote the row. It differs from Op when an undo came before its action.
-	Reason    string         `json:"reason"`
-	Refusal   *batch.Refusal `json:"refusal,omitzero" gorm:"serializer:json"`
-	CreatedAt time.Time      `json:"created_at" gorm:"column:create_time"`
+	Reason    string    `json:"reason"`
+	Refusal   *Refusal  `json:"refusal,omitzero" gorm:"serializer:json"`
+	CreatedAt time.Time `json:"created_at" gorm:"column:create_time"`
 }
-
-// The calls that every service with a barrier answers.
-const (
-	// Rows lists the barrier rows of a gid.
-	Rows rpc.Endpoint[string, []Row] = "/rpc/barrier/rows"
-	// Purge deletes a bounded number of rows written before a time, and says how many.
-	Purge rpc.Endpoint[time.Time, int64] = "/rpc/barrier/purge"
-)

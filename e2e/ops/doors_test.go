@@ -59,18 +59,27 @@ func TestCredentialThatDTMStoresIsGoodForItsGIDAlone(t *testing.T) {
 		assert.NotContains(t, stored+shown, secret, "DTM has %s", name)
 	}
 
-	detail, err := s.Stack.DTM.Query(t.Context(), other)
+	ownDetail, err := s.Stack.DTM.Query(t.Context(), own)
 	require.NoError(t, err)
-	for _, op := range detail.Ops {
+	otherDetail, err := s.Stack.DTM.Query(t.Context(), other)
+	require.NoError(t, err)
+	for i, op := range otherDetail.Ops {
+		address, stored, _ := strings.Cut(ownDetail.Ops[i].URL, "?"+barrierapi.CredentialParameter+"=")
 		call := func(gid, name, credential string) int {
 			query := url.Values{"gid": {gid}, "trans_type": {"saga"}, "branch_id": {op.BranchID}, "op": {name}}
-			return send(t, http.MethodPost, op.URL+"?"+query.Encode(), barrierapi.CredentialHeader, credential, op.Payload).status
+			inHeader := send(t, http.MethodPost, address+"?"+query.Encode(), barrierapi.CredentialHeader, credential, op.Payload).status
+			query.Set(barrierapi.CredentialParameter, credential)
+			assert.Equal(t, inHeader, send(t, http.MethodPost, address+"?"+query.Encode(), "Accept", "*/*", op.Payload).status)
+			return inHeader
 		}
-		assert.Equal(t, http.StatusOK, call(own, "action", credential))
-		for _, wrong := range []string{"", credential, s.Stack.BranchSecret, s.Stack.StockToken, s.Stack.OrderToken} {
+		assert.Equal(t, http.StatusOK, call(own, "action", stored))
+		for _, wrong := range []string{"", stored, s.Stack.BranchSecret, s.Stack.StockToken, s.Stack.OrderToken} {
 			assert.Equal(t, http.StatusUnauthorized, call(other, op.Op, wrong))
 		}
-		assert.Equal(t, http.StatusUnauthorized, call(own+".a", op.Op, credential))
+		assert.Equal(t, http.StatusUnauthorized, call(own+".a", op.Op, stored))
+		// What an added branch is sent, or can sign with its secret, opens neither the stock nor the orders.
+		assert.Equal(t, http.StatusUnauthorized, call(own, op.Op, credential))
+		assert.Equal(t, http.StatusUnauthorized, call("new", "action", barrierapi.Sign(s.Stack.BranchSecret, "new")))
 	}
 	assert.Equal(t, sound, s.Rows())
 }

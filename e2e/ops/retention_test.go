@@ -10,7 +10,6 @@ import (
 	"seckill/e2e/saletest"
 	"seckill/internal/batch"
 	"seckill/internal/jsonx"
-	"seckill/internal/secret"
 	"seckill/orchestrator/flow"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
@@ -29,10 +28,10 @@ func barrierRows(s saletest.Sale, gid string) []string {
 func TestRetentionKeepsOrdersAndAPurgedGIDDoesNoHarm(t *testing.T) {
 	t.Parallel()
 	stack := stacktest.Stack(t, shortRetention)
-	stalledSettler := flow.New(flow.Config{
-		DTM: stack.DTM, Stock: stack.StockURL + stockapi.BranchPath, Orders: stack.OrderURL + orderapi.BranchPath,
-		BranchSecret: secret.Pair{Current: stack.BranchSecret},
-	})
+	stalledSettler := flow.New(flow.Config{DTM: stack.DTM})
+	stock := flow.Branch[batch.Batch]{Name: "stock", URL: stack.StockURL + stockapi.BranchPath, Secret: stack.StockToken}
+	orders := flow.Branch[batch.Batch]{Name: "orders", URL: stack.OrderURL + orderapi.BranchPath, Secret: stack.OrderToken, PointOfNoReturn: true}
+	plans := map[batch.Mode]func(...flow.Step) flow.Plan{batch.Saga: flow.Saga, batch.TCC: flow.TCC}
 	for _, mode := range saletest.Modes {
 		s := saletest.New(t, stack, mode, 5)
 		ids := map[string]string{"pays": s.Pay(s.Buy("pays")), "keeps": s.Buy("keeps"), "cancels": s.Buy("cancels")}
@@ -59,9 +58,10 @@ func TestRetentionKeepsOrdersAndAPurgedGIDDoesNoHarm(t *testing.T) {
 			assert.Equal(t, buyer == "pays", len(order.Payments) == 1)
 
 			s.Eventually(func(c *assert.CollectT) {
-				outcome, err := stalledSettler.Step(t.Context(), order.GID, batchOf(s, mode, order))
+				purchases := batchOf(s, mode, order)
+				outcome, err := stalledSettler.Advance(t.Context(), order.GID, plans[mode](stock.With(purchases), orders.With(purchases)))
 				require.NoError(c, err)
-				assert.True(t, outcome.Committed || outcome.Refusal != nil && (*outcome.Refusal)[id] == batch.Duplicate, "%+v", outcome)
+				assert.True(t, outcome.Result == flow.Committed || outcome.Refusal[id] == batch.Duplicate, "%+v", outcome)
 			})
 		}
 		s.Clean()

@@ -17,7 +17,6 @@ import (
 	"seckill/e2e/books"
 	"seckill/e2e/saletest"
 	"seckill/internal/batch"
-	"seckill/internal/secret"
 	"seckill/order-svc/orderapi"
 	"seckill/stack/rig"
 	"seckill/stack/stacktest"
@@ -119,7 +118,7 @@ func TestEverySecretRotatesDuringASale(t *testing.T) {
 	} {
 		assert.Equal(t, http.StatusUnauthorized, send(t, http.MethodPost, address, "Authorization", "Bearer "+token, []byte("{}")).status, address)
 	}
-	credential := secret.Pair{Current: old.BranchSecret}.Sign("any")
+	credential := barrierapi.Sign(old.StockToken, "any")
 	assert.Equal(t, http.StatusUnauthorized, send(t, http.MethodPost, old.StockURL+stockapi.BranchPath+"?gid=any", barrierapi.CredentialHeader, credential, nil).status)
 	assertLogsHoldNone(t, old, secretsOf(t, old))
 	assertLogsHoldNone(t, old, secretsOf(t, next))

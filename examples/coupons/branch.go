@@ -10,13 +10,13 @@ import (
 )
 
 // branch needs no Confirm: nobody but this service sees a coupon, so a TCC's try may as well spend it.
-var branch = barrier.Branch{Do: spend, Undo: giveBack}
+var branch = barrier.Branch[batch.Batch]{Do: spend, Undo: giveBack}
 
 // spend uses up the coupon of each purchase that has one. It names every purchase at fault,
 // so that the settler can run the others again without them.
-func spend(tx *gorm.DB, call barrier.Call) error {
+func spend(tx *gorm.DB, call barrier.Call[batch.Batch]) error {
 	refusal := batch.Refusal{}
-	for _, purchase := range call.Batch.All() {
+	for _, purchase := range call.Payload.All() {
 		code := normal(purchase.Metadata["coupon"])
 		if code == "" {
 			continue // a batch also holds the purchases without a coupon
@@ -44,7 +44,7 @@ func spend(tx *gorm.DB, call barrier.Call) error {
 }
 
 // giveBack frees the coupons that this transaction spent, and no others.
-func giveBack(tx *gorm.DB, call barrier.Call) error {
+func giveBack(tx *gorm.DB, call barrier.Call[batch.Batch]) error {
 	return tx.Exec("UPDATE coupons SET purchase_id = NULL, gid = NULL WHERE gid = ?", call.GID).Error
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/alecthomas/kong"
 
 	barrier "seckill/barrier-sql"
-	"seckill/internal/secret"
 	"seckill/internal/sqldb"
 )
 
@@ -59,12 +58,12 @@ func (c *config) open(ctx context.Context) (_ http.Handler, closeDB func(), err 
 			err = db.Exec("INSERT INTO coupons (code) VALUES (?) ON DUPLICATE KEY UPDATE code = code", normal(code)).Error
 		}
 	}
-	var guard *barrier.Barrier
+	var guard *barrier.Guard
 	if err == nil {
-		guard, err = barrier.Open(ctx, db, c.DSN)
+		guard, err = barrier.New(ctx, db, c.BranchSecret)
 	}
 	if err != nil {
 		return nil, nil, errors.Join(err, sqldb.Close(db))
 	}
-	return guard.Handler(secret.Pair{Current: c.BranchSecret}, branch), func() { _ = errors.Join(guard.Close(), sqldb.Close(db)) }, nil
+	return barrier.Handler(guard, branch), func() { _ = sqldb.Close(db) }, nil
 }

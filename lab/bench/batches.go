@@ -12,6 +12,7 @@ import (
 
 	barrier "seckill/barrier-sql"
 	"seckill/internal/batch"
+	"seckill/internal/salebranch"
 	"seckill/internal/sqldb"
 	ordersvc "seckill/order-svc"
 	"seckill/stack/rig"
@@ -87,12 +88,12 @@ func (b *bench) directRate(ctx context.Context, size int) (rate float64, err err
 	return rate, err
 }
 
-func directCall(last, size int) barrier.Call {
+func directCall(last, size int) salebranch.Call {
 	terms := batch.Terms{Sale: "direct", Mode: batch.Saga, Price: 999, Currency: "USD", Limit: 1, PayWithin: 3600, Epoch: math.MaxInt64}
 	lot := batch.Lot{Terms: terms, At: time.Now().UnixMilli()}
 	for i := last - size; i < last; i++ {
 		buyer := buyerName(i)
 		lot.Purchases = append(lot.Purchases, batch.Purchase{ID: buyer[5:] + buyer[5:], Buyer: buyer, Quantity: 1})
 	}
-	return barrier.Call{GID: fmt.Sprintf("direct-%015d", last), Mode: batch.Saga, Batch: batch.Batch{lot}}
+	return salebranch.Call{Delivery: barrier.Delivery{GID: fmt.Sprintf("direct-%015d", last), Pattern: barrier.Saga}, Payload: batch.Batch{lot}}
 }

@@ -8,9 +8,10 @@ import (
 	"github.com/dtm-labs/client/dtmcli"
 	"gorm.io/gorm"
 
-	barrier "seckill/barrier-sql"
 	"seckill/barrier-sql/barrierapi"
 	"seckill/internal/batch"
+	_ "seckill/internal/dtmlog" // dtmcli logs through it
+	"seckill/internal/salebranch"
 	"seckill/internal/sqldb"
 	"seckill/lab/screen"
 	"seckill/lab/stage"
@@ -20,26 +21,26 @@ import (
 // This file holds the unsafe designs that the experiments start from. `seckill serve` can reach none of them.
 
 // withoutBarrier runs every call that arrives, each in a local transaction.
-func withoutBarrier(db *gorm.DB, branch barrier.Branch) barrier.Runner {
-	return func(ctx context.Context, call barrier.Call) (barrierapi.Reply, error) {
+func withoutBarrier(db *gorm.DB, branch salebranch.Branch) salebranch.Runner {
+	return func(ctx context.Context, call salebranch.Call) (barrierapi.Reply, error) {
 		return barrierapi.Reply{}, sqldb.Transact(ctx, db, func(tx *gorm.DB) error { return run(tx, branch, call) })
 	}
 }
 
 // withTextbookBarrier is DTM's barrier as it comes: a refusal rolls back its barrier row too, and a skipped call is a success.
-func withTextbookBarrier(db *gorm.DB, branch barrier.Branch) barrier.Runner {
-	return func(ctx context.Context, call barrier.Call) (barrierapi.Reply, error) {
+func withTextbookBarrier(db *gorm.DB, branch salebranch.Branch) salebranch.Runner {
+	return func(ctx context.Context, call salebranch.Call) (barrierapi.Reply, error) {
 		tx := db.WithContext(ctx).Begin(sqldb.ReadCommitted)
 		if tx.Error != nil {
 			return barrierapi.Reply{}, tx.Error
 		}
-		guard := dtmcli.BranchBarrier{TransType: string(call.Mode), Gid: call.GID, BranchID: call.BranchID, Op: call.Op, DBType: dtmcli.DBTypeMysql, BarrierTableName: "barrier"}
+		guard := dtmcli.BranchBarrier{TransType: string(call.Pattern), Gid: call.GID, BranchID: call.BranchID, Op: string(call.Op), DBType: dtmcli.DBTypeMysql, BarrierTableName: "barrier"}
 		return barrierapi.Reply{}, guard.Call(tx.Statement.ConnPool.(*sql.Tx), func(*sql.Tx) error { return run(tx, branch, call) })
 	}
 }
 
-func run(tx *gorm.DB, branch barrier.Branch, call barrier.Call) error {
-	work := map[string]barrier.Work{"action": branch.Do, "try": branch.Do, "confirm": branch.Confirm, "compensate": branch.Undo, "cancel": branch.Undo}[call.Op]
+func run(tx *gorm.DB, branch salebranch.Branch, call salebranch.Call) error {
+	work := map[barrierapi.Op]salebranch.Work{"action": branch.Do, "try": branch.Do, "confirm": branch.Confirm, "compensate": branch.Undo, "cancel": branch.Undo}[call.Op]
 	if work == nil {
 		return nil
 	}
@@ -48,11 +49,11 @@ func run(tx *gorm.DB, branch barrier.Branch, call barrier.Call) error {
 
 // counter is the stock branch of most tutorials: it only counts. The real one also keeps a row for
 // each purchase, a second defence that would hide what the barrier does about repeats and early undos.
-var counter = barrier.Branch{Do: add(-1), Undo: add(+1)}
+var counter = salebranch.Branch{Do: add(-1), Undo: add(+1)}
 
-func add(sign int) barrier.Work {
-	return func(tx *gorm.DB, call barrier.Call) error {
-		for lot, purchase := range call.Batch.All() {
+func add(sign int) salebranch.Work {
+	return func(tx *gorm.DB, call salebranch.Call) error {
+		for lot, purchase := range call.Payload.All() {
 			err := tx.Exec("UPDATE sales SET available = available + ? WHERE id = ?", sign*purchase.Quantity, lot.Terms.Sale).Error
 			if sqldb.IsCheckViolation(err) {
 				return batch.Refusal{}

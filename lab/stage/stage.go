@@ -46,7 +46,7 @@ type Stage struct {
 	screen   *screen.Screen
 	network  *faults.Proxy
 	standIn  standIn
-	flows    *flow.Flows
+	flows    *flow.Client
 	cleanups []func()
 	sales    int
 	claims   Claims

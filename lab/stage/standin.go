@@ -11,6 +11,7 @@ import (
 
 	barrier "seckill/barrier-sql"
 	"seckill/internal/rpc"
+	"seckill/internal/salebranch"
 	"seckill/stock-svc/stockapi"
 )
 
@@ -19,8 +20,10 @@ import (
 type standIn struct{ branch atomic.Pointer[http.Handler] }
 
 // ReplaceStockBranch has run answer the stock's branch until the act ends.
-func (s *Stage) ReplaceStockBranch(run barrier.Runner) {
-	s.standIn.branch.Store(new(barrier.Serve(s.branchSecret(), run)))
+func (s *Stage) ReplaceStockBranch(run salebranch.Runner) {
+	guard, err := barrier.New(s.ctx, s.StockDB, s.Rig.StockToken)
+	s.Check(err)
+	s.standIn.branch.Store(new(barrier.Serve(guard, run)))
 }
 
 // frontStock listens for the stock service, which is at url, and returns its own URL.

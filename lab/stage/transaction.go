@@ -1,18 +1,17 @@
 package stage
 
 import (
+	"bytes"
 	"crypto/rand"
 	"encoding/hex"
 	"net/http"
+	"net/url"
 	"time"
-
-	"github.com/dtm-labs/client/dtmcli"
 
 	"seckill/barrier-sql/barrierapi"
 	"seckill/internal/batch"
 	"seckill/internal/jsonx"
 	"seckill/internal/rpc"
-	"seckill/internal/secret"
 	"seckill/lab/screen"
 	"seckill/orchestrator/dtmapi"
 	"seckill/orchestrator/flow"
@@ -51,30 +50,35 @@ func (s *Stage) Plain(buyer string) Work { return s.work(plainPrefix, []string{b
 
 // Call sends a service one op of a saga, and reports whether a 200 came back.
 func (w Work) Call(role rig.Role, op string) bool {
-	response, err := dtmcli.GetRestyClient().R().SetContext(w.stage.ctx).SetBody(jsonx.Marshal(w.purchases)).SetHeaders(w.credential()).
-		SetQueryParams(map[string]string{"gid": w.GID, "trans_type": string(batch.Saga), "branch_id": "01", "op": op}).
-		Post(w.stage.branchURL(role))
-	return err == nil && response.StatusCode() == http.StatusOK
+	branch := w.stage.branch(role)
+	query := url.Values{
+		"gid": {w.GID}, "trans_type": {string(barrierapi.Saga)}, "branch_id": {"01"}, "op": {op},
+		barrierapi.CredentialParameter: {barrierapi.Sign(branch.Secret, w.GID)},
+	}
+	request, err := http.NewRequestWithContext(w.stage.ctx, http.MethodPost, branch.URL+"?"+query.Encode(), bytes.NewReader(jsonx.Marshal(w.purchases)))
+	w.stage.Check(err)
+	response, err := (&http.Client{Transport: rpc.Transport, Timeout: rpc.Timeout}).Do(request)
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
 }
 
 // Transact starts one global transaction for a unit to each buyer, and does not wait for it.
 // Unlike the settler's sagas, this one may have a timeout, in seconds; 0 means none.
 func (s *Stage) Transact(sagaTimeout int64, buyers ...string) Work {
 	w := s.work(labPrefix, buyers)
-	stock, orders := s.branchURL(rig.Stock), s.branchURL(rig.Order)
-	start := func() error { return s.flows.Start(w.GID, w.purchases) }
+	stock, orders := s.branch(rig.Stock).With(w.purchases), s.branch(rig.Order).With(w.purchases)
+	plan := flow.TCC(stock, orders)
 	if s.Mode == batch.Saga {
-		saga := dtmcli.NewSaga(s.Rig.DTMURL, w.GID).Add(stock, stock, w.purchases).Add(orders, orders, w.purchases)
-		saga.TransOptions = dtmcli.TransOptions{WaitResult: true, TimeoutToFail: sagaTimeout, RequestTimeout: int64(patience.Seconds()), BranchHeaders: w.credential()}
-		start = func() error { // with a RequestTimeout, saga.Submit would use another client, which lacks the token
-			_, err := dtmcli.GetRestyClient().R().SetContext(s.ctx).SetBody(saga).Post(s.Rig.DTMURL + "/submit")
-			return err
-		}
+		plan = flow.Saga(stock, orders)
+		plan.Timeout, plan.CallTimeout = time.Duration(sagaTimeout)*time.Second, patience
 	}
 	go func() {
 		defer close(w.started)
 		if s.ctx.Err() == nil {
-			_ = start() // an error says nothing about the outcome; Wait asks DTM
+			_ = s.flows.Start(s.ctx, w.GID, plan) // an error says nothing about the outcome; Wait asks DTM
 		}
 	}()
 	return w
@@ -107,25 +111,15 @@ func (s *Stage) Outcome(gid string) (status dtmapi.Status) {
 	return status
 }
 
-// newFlows also gives dtmcli's one client its timeouts and DTM's token.
-func (s *Stage) newFlows() *flow.Flows {
-	return flow.New(flow.Config{
-		DTM:   dtmapi.Client{URL: s.Rig.DTMURL, Token: s.Rig.DTMToken},
-		Stock: s.branchURL(rig.Stock), Orders: s.branchURL(rig.Order), BranchSecret: s.branchSecret(),
-	})
+func (s *Stage) newFlows() *flow.Client {
+	return flow.New(flow.Config{DTM: dtmapi.Client{URL: s.Rig.DTMURL, Token: s.Rig.DTMToken}})
 }
 
-func (s *Stage) branchURL(role rig.Role) string {
+func (s *Stage) branch(role rig.Role) flow.Branch[batch.Batch] {
 	if role == rig.Stock {
-		return s.Rig.StockURL + stockapi.BranchPath
+		return flow.Branch[batch.Batch]{Name: "stock", URL: s.Rig.StockURL + stockapi.BranchPath, Secret: s.Rig.StockToken}
 	}
-	return s.Rig.OrderURL + orderapi.BranchPath
-}
-
-func (s *Stage) branchSecret() secret.Pair { return secret.Pair{Current: s.Rig.BranchSecret} }
-
-func (w Work) credential() map[string]string {
-	return map[string]string{barrierapi.CredentialHeader: w.stage.branchSecret().Sign(w.GID)}
+	return flow.Branch[batch.Batch]{Name: "orders", URL: s.Rig.OrderURL + orderapi.BranchPath, Secret: s.Rig.OrderToken, PointOfNoReturn: true}
 }
 
 // newID has the shape of a purchase's id.

@@ -1,9 +1,8 @@
-// Package dtmapi is a client for the parts of DTM's HTTP API that dtmcli does not cover.
+// Package dtmapi is a client for DTM's HTTP API. Unlike DTM's own, it has no global state.
 // It works with any DTM server, ours or an unmodified one.
 package dtmapi
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,12 +12,16 @@ import (
 	"strings"
 
 	"seckill/internal/jsonx"
+	"seckill/internal/redact"
 	"seckill/internal/rpc"
 )
 
-const maxErrorBytes = 300
+const maxErrorBytes = 4096
 
-var errNoRoute = errors.New("404 Not Found: DTM's URL must end in /api/dtmsvr")
+// ErrMisconfigured marks a wrong URL or token, which no retry can mend.
+var ErrMisconfigured = errors.New("check DTM's URL and token")
+
+var errNoRoute = fmt.Errorf("404 Not Found: %w; the URL must end in /api/dtmsvr", ErrMisconfigured)
 
 // Client reaches a DTM server. Its URL ends in /api/dtmsvr.
 type Client struct {
@@ -32,16 +35,12 @@ func (c Client) get(ctx context.Context, operation string, query url.Values, rep
 	return c.call(ctx, http.MethodGet, operation, "?"+query.Encode()+"&_=/"+operation, nil, reply)
 }
 
-func (c Client) post(ctx context.Context, operation string, body any) error {
-	return c.call(ctx, http.MethodPost, operation, "", bytes.NewReader(jsonx.Marshal(body)), &struct{}{})
-}
-
 func (c Client) call(ctx context.Context, method, operation, query string, body io.Reader, reply any) error {
 	ctx, cancel := context.WithTimeout(ctx, rpc.Timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, method, c.URL+"/"+operation+query, body)
-	if err != nil {
-		return err
+	if err != nil || request.URL.Host == "" {
+		return fmt.Errorf("%q is not a URL: %w", redact.URLs(c.URL), ErrMisconfigured)
 	}
 	request.Header.Set("Authorization", "Bearer "+c.Token)
 	request.Header.Set("Content-Type", "application/json")
@@ -53,6 +52,9 @@ func (c Client) call(ctx context.Context, method, operation, query string, body 
 	if response.StatusCode == http.StatusNotFound {
 		return fmt.Errorf("DTM %s: %w", operation, errNoRoute)
 	}
+	if response.StatusCode == http.StatusUnauthorized {
+		return fmt.Errorf("DTM %s: %s: %w", operation, response.Status, ErrMisconfigured)
+	}
 	if response.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(io.LimitReader(response.Body, maxErrorBytes))
 		var refusal struct {
@@ -61,7 +63,7 @@ func (c Client) call(ctx context.Context, method, operation, query string, body 
 		if jsonx.Unmarshal(text, &refusal) == nil && refusal.Message != "" {
 			text = []byte(refusal.Message)
 		}
-		return fmt.Errorf("DTM %s: %s", operation, strings.TrimSpace(response.Status+" "+string(text)))
+		return fmt.Errorf("DTM %s: %s", operation, redact.URLs(strings.TrimSpace(response.Status+" "+string(text))))
 	}
 	return jsonx.Read(response.Body, reply)
 }

@@ -39,6 +39,9 @@ func (c Client) List(ctx context.Context, filter Filter) (page Page, err error) 
 		}
 	}
 	err = c.get(ctx, "all", query, &page)
+	for i := range page.Transactions {
+		page.Transactions[i].redact()
+	}
 	return page, err
 }
 

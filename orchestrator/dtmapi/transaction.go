@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/url"
 	"time"
+
+	"seckill/internal/redact"
 )
 
 // Status is where a global transaction, or one op of a branch, stands.
@@ -26,6 +28,7 @@ type Transaction struct {
 	Type             string     `json:"trans_type"`
 	Status           Status     `json:"status"`
 	RollbackReason   string     `json:"rollback_reason,omitzero"`
+	CustomData       string     `json:"custom_data,omitzero"`
 	CreateTime       time.Time  `json:"create_time"`
 	UpdateTime       time.Time  `json:"update_time"`
 	FinishTime       *time.Time `json:"finish_time,omitzero"`
@@ -33,6 +36,9 @@ type Transaction struct {
 	NextCronTime     *time.Time `json:"next_cron_time,omitzero"`
 	NextCronInterval int64      `json:"next_cron_interval,omitzero"`
 }
+
+// redact is applied to every transaction that is read, so that no reader has to remember it.
+func (t *Transaction) redact() { t.RollbackReason = redact.URLs(t.RollbackReason) }
 
 // Finished reports whether DTM will do no more for the transaction.
 func (t Transaction) Finished() bool { return t.Status == Succeed || t.Status == Failed }
@@ -66,21 +72,18 @@ func (c Client) Find(ctx context.Context, gid string) (Transaction, error) {
 	if err := c.get(ctx, "all", url.Values{"gid": {gid}}, &reply); err != nil || len(reply.Transactions) == 0 {
 		return Transaction{}, err
 	}
+	reply.Transactions[0].redact()
 	return reply.Transactions[0], nil
 }
 
 // Query reads a transaction with its ops. Its status is Unknown if DTM has no such gid.
 func (c Client) Query(ctx context.Context, gid string) (detail Detail, err error) {
 	err = c.get(ctx, "query", url.Values{"gid": {gid}}, &detail)
+	detail.Transaction.redact()
 	return detail, err
 }
 
 // RetryNow makes an unfinished transaction due at once.
 func (c Client) RetryNow(ctx context.Context, gid string) error {
 	return c.post(ctx, "resetNextCronTime", map[string]string{"gid": gid})
-}
-
-// Abort rolls back a TCC that is still prepared.
-func (c Client) Abort(ctx context.Context, gid, reason string) error {
-	return c.post(ctx, "abort", map[string]string{"gid": gid, "trans_type": "tcc", "rollback_reason": reason})
 }

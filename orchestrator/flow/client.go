@@ -1,74 +1,74 @@
+// Package flow is the caller's side of a global transaction. Package barrier is a service's side.
+//
+// A plan names its pattern and its steps, and reads like its diagram:
+//
+//	outcome, err := flows.Run(ctx, gid, flow.Saga(debit.With(transfer), credit.With(transfer)))
+//
+// The coordinator is DTM: seckill's orchestrator, or an unmodified server. The gid is the transaction's
+// name, which the caller chooses. Running a gid again gives the same outcome and has no further effect,
+// so a caller that has crashed, or lost its answer, runs the same gid with the same plan.
 package flow
 
 import (
-	"errors"
-	"fmt"
-	"strings"
-	"sync"
-
-	"github.com/dtm-labs/client/dtmcli"
-	"github.com/go-resty/resty/v2"
+	"context"
+	"math"
+	"net/http"
+	"time"
 
 	"seckill/barrier-sql/barrierapi"
-	_ "seckill/internal/dtmlog" // dtmcli logs through it
 	"seckill/internal/rpc"
-	"seckill/internal/secret"
 	"seckill/orchestrator/dtmapi"
 )
 
-const (
-	// A TCC whose settler has died is cancelled by DTM after this long, unless another settler aborts it first.
-	tccTimeoutSeconds = 10
-	retrySeconds      = 2
-	maxReasonBytes    = 500 // DTM's column holds 1,024 characters
-)
+// retrySeconds is how soon DTM repeats a call that failed.
+const retrySeconds = 2
 
-// Config says where DTM and the branches are.
+// Config says where the orchestrator is, and how branches know that a call is genuine.
 type Config struct {
+	// DTM's token is sent to DTM alone.
 	DTM dtmapi.Client
-	// Stock and Orders are the URLs of the two branches that every transaction has.
-	Stock, Orders string
-	// Extra maps a metadata key to the URL of a branch for the transactions that mention it.
-	Extra        map[string]string
-	BranchSecret secret.Pair
+	// BranchSecret signs each gid, for the branches that have no Secret of their own.
+	BranchSecret string
 }
 
-// Flows runs global transactions.
-type Flows struct{ config Config }
-
-// dtmcli has one HTTP client for the whole process, and no place for a token.
-var (
-	dtmTokens       sync.Map // by DTM's URL
-	configureClient = sync.OnceFunc(func() {
-		dtmcli.GetRestyClient().SetTransport(rpc.Transport).SetTimeout(rpc.Timeout).OnBeforeRequest(addDTMToken)
-	})
-)
-
-// New returns flows that run on the DTM of config.
-func New(config Config) *Flows {
-	configureClient()
-	dtmTokens.Store(config.DTM.URL, config.DTM.Token)
-	return &Flows{config: config}
+// Client runs global transactions. It is safe for concurrent use.
+type Client struct {
+	dtm          dtmapi.Client
+	branchSecret string
+	branches     *http.Client
 }
 
-// addDTMToken looks the URL up, because the same client also calls branches, which must not get the token.
-func addDTMToken(_ *resty.Client, request *resty.Request) error {
-	server := request.URL[:max(strings.LastIndexByte(request.URL, '/'), 0)]
-	if token, found := dtmTokens.Load(server); found {
-		request.SetAuthToken(token.(string))
+// New returns a client. It does not connect yet.
+func New(config Config) *Client {
+	// A redirect would carry the credential and the payload to wherever it points.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Client{dtm: config.DTM, branchSecret: config.BranchSecret, branches: &http.Client{Transport: rpc.Transport, CheckRedirect: stay}}
+}
+
+// pattern is the caller's side of one kind of global transaction.
+type pattern interface {
+	// start runs a transaction that DTM has not heard of. It returns nil only after a commit.
+	start(ctx context.Context, c *Client, gid string, plan Plan) error
+	// ops returns the op that DTM sends on its way to a commit, and the one that takes a step back.
+	ops() (forward, undo barrierapi.Op)
+	// waitingAt returns the step whose answer DTM needs next.
+	waitingAt(stored record) Step
+	// explain says why a transaction was rolled back.
+	explain(stored record) Outcome
+}
+
+var patterns = map[barrierapi.Pattern]pattern{barrierapi.Saga: saga{}, barrierapi.TCC: tcc{}}
+
+// request is what DTM is told of any transaction, whatever its pattern.
+func (c *Client) request(gid string, transType barrierapi.Pattern, plan Plan) dtmapi.Request {
+	request := dtmapi.Request{
+		GID: gid, Type: string(transType), CustomData: plan.note(), WaitResult: true,
+		TimeoutSeconds: seconds(plan.Timeout), CallSeconds: seconds(plan.CallTimeout), RetrySeconds: retrySeconds,
 	}
-	return nil
-}
-
-func (f *Flows) options(gid string) dtmcli.TransOptions {
-	return dtmcli.TransOptions{
-		WaitResult:    true,
-		RetryInterval: retrySeconds,
-		BranchHeaders: map[string]string{barrierapi.CredentialHeader: f.config.BranchSecret.Sign(gid)},
+	if c.branchSecret != "" {
+		request.Headers = map[string]string{barrierapi.CredentialHeader: barrierapi.Sign(c.branchSecret, gid)}
 	}
+	return request
 }
 
-func rollbackReason(branch string, err error) error {
-	reason := fmt.Sprintf("try of %s: %v", branch, err)
-	return errors.New(strings.ToValidUTF8(reason[:min(len(reason), maxReasonBytes)], ""))
-}
+func seconds(d time.Duration) int64 { return int64(math.Ceil(d.Seconds())) }

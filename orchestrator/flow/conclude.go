@@ -3,78 +3,127 @@ package flow
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 
-	"github.com/dtm-labs/client/dtmcli"
-
 	"seckill/barrier-sql/barrierapi"
 	"seckill/internal/jsonx"
+	"seckill/internal/rpc"
 	"seckill/orchestrator/dtmapi"
 )
 
-var errVisible = errors.New("the branch's work is already visible")
+// Amendment changes a step that was read back from DTM, for the calls that this client makes to it.
+// A step that another client stored has no Name.
+type Amendment func(*Step)
+
+// Skip leaves a step out, as when its service is gone for good. What the step did is then not undone.
+func Skip(name string) Amendment {
+	return func(step *Step) { step.skipped = step.skipped || step.Name == name }
+}
+
+// Redirect sends a step's calls to another URL.
+func Redirect(name, url string) Amendment {
+	return func(step *Step) {
+		if step.Name == name {
+			step.URL = url
+		}
+	}
+}
+
+// Stop makes DTM give up an unfinished transaction. After nil, DTM does no more for it, and Conclude
+// gives its outcome, which may still be a commit.
+func (c *Client) Stop(ctx context.Context, gid string) error {
+	var lastErr error
+	for range 4 { // an abort, a force stop, a reading of the result, and one to spare for a race with DTM
+		stored, err := c.dtm.Find(ctx, gid)
+		switch {
+		case err != nil || stored.Finished():
+			return err
+		case stored.Status == dtmapi.Unknown:
+			return ErrUnknown
+		case stored.Status == dtmapi.Prepared: // unlike a force stop, an abort cannot overtake a submit
+			lastErr = c.dtm.Abort(ctx, gid, stored.Type, "it was stopped before the decision")
+		case stored.Status == dtmapi.Submitted && stored.Type != string(barrierapi.Saga):
+			return ErrCannotStop
+		default:
+			lastErr = c.dtm.ForceStop(ctx, gid)
+		}
+	}
+	return errors.Join(errors.New("DTM did not stop the transaction"), lastErr)
+}
 
 // Conclude makes sure that a transaction which DTM calls failed is all undone, or else all done.
-// DTM alone does not: its timeout can miss a TCC branch that has just registered, and a force
-// stop compensates nothing. The barriers make it safe to repeat what DTM did do.
-func (f *Flows) Conclude(ctx context.Context, gid string) (outcome Outcome, err error) {
-	detail, err := f.config.DTM.Query(ctx, gid)
+// DTM alone does not: its timeout can miss a branch that has just registered, and a force stop
+// undoes nothing. The steps come from DTM's record, and barriers make it safe to repeat their undos.
+func (c *Client) Conclude(ctx context.Context, gid string, amendments ...Amendment) (Outcome, error) {
+	stored, err := c.read(ctx, gid, amendments)
 	if err != nil {
-		return outcome, err
+		return Outcome{}, err
 	}
-	if detail.Transaction.Status != dtmapi.Failed {
-		return outcome, fmt.Errorf("%w: it is %q", ErrUnfinished, detail.Transaction.Status)
+	return c.conclude(ctx, stored)
+}
+
+func (c *Client) conclude(ctx context.Context, stored record) (Outcome, error) {
+	switch stored.Status {
+	case dtmapi.Unknown:
+		return Outcome{}, ErrUnknown
+	case dtmapi.Succeed:
+		return Outcome{Result: Committed}, nil
+	case dtmapi.Failed:
+		return c.undoAll(ctx, stored)
+	default:
+		return Outcome{}, &UnfinishedError{Status: stored.Status, Step: stored.pattern.waitingAt(stored).Name, Op: stored.pendingOp()}
 	}
-	outcome.Ended = detail.Transaction.UpdateTime
-	for _, op := range slices.Backward(detail.Ops) {
-		if !isUndo(op) {
-			continue
-		}
-		reply, err := f.deliver(ctx, detail.Transaction, op)
-		// Only the orders can be visible. Another branch's 409 is a fault, and its undo is sent again.
-		if errors.Is(err, errVisible) && op.BranchID == detail.Ops[len(detail.Ops)-1].BranchID {
-			return Outcome{Committed: true}, f.confirmAll(ctx, detail)
+}
+
+func (c *Client) undoAll(ctx context.Context, stored record) (Outcome, error) {
+	outcome := stored.pattern.explain(stored)
+	_, undo := stored.pattern.ops()
+	for _, step := range slices.Backward(stored.steps) {
+		said, err := c.repeat(ctx, stored, step, undo)
+		if said.Irreversible && step.PointOfNoReturn {
+			return c.confirmAll(ctx, stored)
 		}
 		if err != nil {
-			return outcome, err
+			return Outcome{}, err
 		}
-		if reply.Refusal != nil {
-			outcome.Refusal = reply.Refusal
+		if said.Refusal != nil { // DTM has room for only a part of a refusal, and the branch has all of it
+			outcome = Outcome{Result: Refused, Step: step.Name, Refusal: *said.Refusal}
 		}
 	}
+	outcome.Ended = stored.UpdateTime
 	return outcome, nil
 }
 
-func isUndo(op dtmapi.Op) bool { return op.Op == "compensate" || op.Op == "cancel" }
-
-func (f *Flows) confirmAll(ctx context.Context, detail dtmapi.Detail) error {
-	for _, op := range slices.Backward(detail.Ops) {
-		if op.Op == "confirm" {
-			if _, err := f.deliver(ctx, detail.Transaction, op); err != nil {
-				return err
-			}
+// confirmAll finishes a transaction that is past its point of no return. A saga has nothing left to do by then.
+func (c *Client) confirmAll(ctx context.Context, stored record) (Outcome, error) {
+	for _, step := range slices.Backward(stored.steps) {
+		if _, err := c.repeat(ctx, stored, step, barrierapi.Confirm); err != nil {
+			return Outcome{}, err
 		}
 	}
-	return nil
+	return Outcome{Result: Committed}, nil
 }
 
-// deliver calls one op of a branch as DTM would, but with a fence on an undo.
-func (f *Flows) deliver(ctx context.Context, transaction dtmapi.Transaction, op dtmapi.Op) (reply barrierapi.Reply, err error) {
-	query := map[string]string{"gid": transaction.GID, "trans_type": transaction.Type, "branch_id": op.BranchID, "op": op.Op}
-	if isUndo(op) {
-		query[barrierapi.FenceParameter] = "1"
+// repeat sends one of the ops that DTM has stored for a step.
+func (c *Client) repeat(ctx context.Context, stored record, step Step, op barrierapi.Op) (said barrierapi.Reply, _ error) {
+	address := stored.op(step, op).URL
+	if step.skipped || address == "" {
+		return said, nil
 	}
-	response, err := dtmcli.GetRestyClient().R().SetContext(ctx).SetBody(op.Payload).
-		SetHeaders(f.options(transaction.GID).BranchHeaders).SetQueryParams(query).Post(op.URL)
-	switch {
-	case err != nil:
-		return reply, err
-	case response.StatusCode() == http.StatusConflict:
-		return reply, errVisible
-	case response.StatusCode() != http.StatusOK:
-		return reply, fmt.Errorf("%s of %s: %s", op.Op, op.URL, response.Status())
+	if forward, _ := stored.pattern.ops(); step.URL == stored.op(step, forward).URL {
+		step.URL = address // another client may have given each op a URL of its own
 	}
-	return reply, jsonx.Unmarshal(response.Body(), &reply)
+	ctx, cancel := context.WithTimeout(ctx, rpc.Timeout)
+	defer cancel()
+	answer, err := c.send(ctx, delivery{gid: stored.GID, transType: barrierapi.Pattern(stored.Type), step: step, op: op})
+	if err == nil {
+		_ = jsonx.Unmarshal([]byte(answer.body), &said) // an ordinary DTM branch may answer with any body
+		said.Irreversible = said.Irreversible && answer.status == http.StatusConflict
+		err = answer.err()
+	}
+	if err != nil {
+		return said, &UndoError{Step: step.Name, Op: op, Err: err}
+	}
+	return said, nil
 }

@@ -6,71 +6,94 @@ import (
 	"fmt"
 	"time"
 
-	"seckill/internal/batch"
+	"seckill/internal/loop"
 	"seckill/orchestrator/dtmapi"
 )
 
-// Outcome is how a global transaction ended. It is the same whoever asks, and whenever.
-type Outcome struct {
-	Committed bool
-	// Refusal is set if a branch refused. A rollback without one came from a timeout or a crash.
-	Refusal *batch.Refusal
-	// Ended is when DTM recorded a rollback, to the second.
-	Ended time.Time
-}
+const firstPause, longestPause = 20 * time.Millisecond, time.Second
 
-// The errors of Step that are not faults.
-var (
-	// ErrUnfinished means that DTM is still at work.
-	ErrUnfinished = errors.New("the transaction has not ended yet")
-	// ErrForceStopped means that an operator stopped the transaction. Only Conclude ends it.
-	ErrForceStopped = errors.New("the transaction was force-stopped")
-)
-
-// Start runs a transaction that DTM has not heard of, and reports whether it committed at once.
-// If not, nothing is known: DTM says FAILURE after one slow branch too. Step finds out.
-func (f *Flows) Start(gid string, purchases batch.Batch) error {
-	// With WaitResult, DTM answers success only after it has stored the status "succeed".
-	if purchases[0].Terms.Mode == batch.TCC {
-		return f.tcc(gid, purchases)
-	}
-	return f.saga(gid, purchases)
-}
-
-// Step moves a transaction on from wherever it stands. Call it until it returns no error.
-// Any number of callers may do so, as long as a gid always comes with the same purchases.
-func (f *Flows) Step(ctx context.Context, gid string, purchases batch.Batch) (Outcome, error) {
-	transaction, err := f.config.DTM.Find(ctx, gid)
-	var startErr error
-	if err == nil && transaction.Status == dtmapi.Unknown {
-		if startErr = f.Start(gid, purchases); startErr == nil {
-			return Outcome{Committed: true}, nil
-		}
-		transaction, err = f.config.DTM.Find(ctx, gid)
-	}
-	if err == nil && transaction.Status == dtmapi.Prepared {
-		// Nobody can tell which tries of this TCC have run, so it is never continued.
-		if err = f.config.DTM.Abort(ctx, gid, "its settler stopped between the tries"); err == nil {
-			transaction, err = f.config.DTM.Find(ctx, gid)
-		}
-	}
-	switch {
-	case err != nil:
+// Run carries a transaction to its outcome, waiting out any outage until ctx ends. After an error the
+// transaction may still commit: run the same gid with the same plan again to learn how it ended.
+func (c *Client) Run(ctx context.Context, gid string, plan Plan) (Outcome, error) {
+	if err := plan.check(gid); err != nil {
 		return Outcome{}, err
-	case transaction.Status == dtmapi.Succeed:
-		return Outcome{Committed: true}, nil
-	case transaction.ForceStopped():
-		return Outcome{}, ErrForceStopped
-	case transaction.Status == dtmapi.Failed:
-		return f.Conclude(ctx, gid)
-	case transaction.Status == dtmapi.Unknown:
-		return Outcome{}, errors.Join(errors.New("DTM did not store the transaction"), startErr)
 	}
-	// DTM doubles its wait after each error, without a cap, so it would sleep long after an outage.
-	if next := transaction.NextCronTime; next != nil && time.Until(*next) > (retrySeconds+1)*time.Second {
-		if err := f.config.DTM.RetryNow(ctx, gid); err != nil {
+	return untilOutcome(ctx, func() (Outcome, error) { return c.Advance(ctx, gid, plan) })
+}
+
+func untilOutcome(ctx context.Context, advance func() (Outcome, error)) (Outcome, error) {
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		outcome, err := advance()
+		if err == nil || errors.Is(err, ErrForceStopped) || errors.Is(err, ErrInvalid) || errors.Is(err, dtmapi.ErrMisconfigured) {
+			return outcome, err
+		}
+		if ended := loop.Sleep(ctx, pause); ended != nil {
+			return Outcome{}, fmt.Errorf("%w: %w", ended, err)
+		}
+	}
+}
+
+// Start runs a gid that is certain to be new, which saves Advance's first question to DTM.
+// It returns nil only after a commit. After an error nothing is known, and Advance finds out.
+func (c *Client) Start(ctx context.Context, gid string, plan Plan) error {
+	if err := plan.check(gid); err != nil {
+		return err
+	}
+	return patterns[plan.pattern].start(ctx, c, gid, plan)
+}
+
+// Known reports whether DTM has a record of the gid.
+func (c *Client) Known(ctx context.Context, gid string) (bool, error) {
+	stored, err := c.dtm.Find(ctx, gid)
+	return stored.Status != dtmapi.Unknown, err
+}
+
+// Advance is one round of Run: it moves a transaction on from wherever it stands, and starts it if
+// DTM does not know it. While there is no outcome, the error is an *UnfinishedError, an *UndoError,
+// ErrForceStopped or an outage. Any number of callers may advance a gid, if all have the same plan.
+func (c *Client) Advance(ctx context.Context, gid string, plan Plan, amendments ...Amendment) (Outcome, error) {
+	// Secrets are not stored, and the one that signed a stored URL may have been rotated since.
+	amendments = append([]Amendment{plan.lendSecrets}, amendments...)
+	stored, err := c.read(ctx, gid, amendments)
+	if err == nil && stored.Status == dtmapi.Unknown {
+		startErr := c.Start(ctx, gid, plan)
+		if startErr == nil {
+			return Outcome{Result: Committed}, nil
+		}
+		if stored, err = c.read(ctx, gid, amendments); err == nil && stored.Status == dtmapi.Unknown {
+			err = startErr
+		}
+	}
+	if err != nil {
+		return Outcome{}, err
+	}
+	return c.advance(ctx, stored, amendments)
+}
+
+func (c *Client) advance(ctx context.Context, stored record, amendments []Amendment) (_ Outcome, err error) {
+	if stored.Status == dtmapi.Prepared {
+		// Nobody can tell which first phases have run, so a prepared transaction is never continued.
+		abortErr := c.dtm.Abort(ctx, stored.GID, stored.Type, "its caller stopped before the decision")
+		if stored, err = c.read(ctx, stored.GID, amendments); err != nil || stored.Status == dtmapi.Prepared {
+			return Outcome{}, errors.Join(err, abortErr, &UnfinishedError{Status: dtmapi.Prepared})
+		}
+	}
+	if stored.ForceStopped() {
+		return Outcome{}, ErrForceStopped
+	}
+	// An unmodified DTM doubles its wait after each error, without a cap, and would sleep long after an outage.
+	if next := stored.NextCronTime; !stored.Finished() && next != nil && time.Until(*next) > (retrySeconds+1)*time.Second {
+		if err := c.dtm.RetryNow(ctx, stored.GID); err != nil {
 			return Outcome{}, err
 		}
 	}
-	return Outcome{}, fmt.Errorf("%w: it is %s", ErrUnfinished, transaction.Status)
+	return c.conclude(ctx, stored)
+}
+
+func (p Plan) lendSecrets(stored *Step) {
+	for _, step := range p.steps {
+		if step.Name == stored.Name {
+			stored.Secret = step.Secret
+		}
+	}
 }

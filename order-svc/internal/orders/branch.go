@@ -9,12 +9,13 @@ import (
 	barrier "seckill/barrier-sql"
 	"seckill/internal/batch"
 	"seckill/internal/jsonx"
+	"seckill/internal/salebranch"
 	"seckill/internal/sqldb"
 	"seckill/order-svc/orderapi"
 )
 
 // Create writes a batch's orders: unpaid in a saga, and pending, which nobody sees, in a TCC.
-func Create(tx *gorm.DB, call barrier.Call) error {
+func Create(tx *gorm.DB, call salebranch.Call) error {
 	err := insert(tx, call)
 	if sqldb.IsDuplicate(err) {
 		return createRest(tx, call)
@@ -22,20 +23,20 @@ func Create(tx *gorm.DB, call barrier.Call) error {
 	if err != nil {
 		return fmt.Errorf("insert orders: %w", err)
 	}
-	return takeLimits(tx, call.Batch)
+	return takeLimits(tx, call.Payload)
 }
 
-func insert(tx *gorm.DB, call barrier.Call) error {
+func insert(tx *gorm.DB, call salebranch.Call) error {
 	const (
 		columns = "id, sale_id, buyer, quantity, unit_price, currency, address_id, metadata, status, gid, pay_within"
 		width   = 11
 	)
 	var status, gid any = string(orderapi.Unpaid), call.GID
-	if call.Mode == batch.TCC {
+	if call.Pattern == barrier.TCC {
 		status = string(orderapi.Pending)
 	}
-	values := make([]any, 0, width*call.Batch.Len())
-	for _, lot := range call.Batch {
+	values := make([]any, 0, width*call.Payload.Len())
+	for _, lot := range call.Payload {
 		// Each conversion to any allocates, so what a lot shares is converted once.
 		var sale, price, currency, payWithin any = lot.Terms.Sale, lot.Terms.Price, lot.Terms.Currency, int64(lot.Terms.PayWithin)
 		for _, p := range lot.Purchases {
@@ -46,14 +47,14 @@ func insert(tx *gorm.DB, call barrier.Call) error {
 			values = append(values, p.ID, sale, p.Buyer, int64(p.Quantity), price, currency, p.AddressID, metadata, status, gid, payWithin)
 		}
 	}
-	_, err := sqldb.ExecBulk(tx, "INSERT INTO orders ("+columns+") VALUES "+sqldb.Tuples(call.Batch.Len(), width), values...)
+	_, err := sqldb.ExecBulk(tx, "INSERT INTO orders ("+columns+") VALUES "+sqldb.Tuples(call.Payload.Len(), width), values...)
 	return err
 }
 
 // createRest handles a batch of which some orders exist. Another gid's order is never overwritten.
-func createRest(tx *gorm.DB, call barrier.Call) error {
+func createRest(tx *gorm.DB, call salebranch.Call) error {
 	var existing []order
-	if err := ordersBy(tx, "by_id").Select("id, gid").Where("id IN ?", call.Batch.IDs()).Find(&existing).Error; err != nil {
+	if err := ordersBy(tx, "by_id").Select("id, gid").Where("id IN ?", call.Payload.IDs()).Find(&existing).Error; err != nil {
 		return fmt.Errorf("find existing orders: %w", err)
 	}
 	own, duplicates := map[string]bool{}, batch.Refusal{}
@@ -68,15 +69,15 @@ func createRest(tx *gorm.DB, call barrier.Call) error {
 	if len(duplicates) > 0 || len(own) == 0 {
 		return duplicates
 	}
-	call.Batch = call.Batch.Filter(func(_ *batch.Lot, p *batch.Purchase) bool { return !own[p.ID] })
-	if call.Batch.Len() == 0 {
+	call.Payload = call.Payload.Filter(func(_ *batch.Lot, p *batch.Purchase) bool { return !own[p.ID] })
+	if call.Payload.Len() == 0 {
 		return nil
 	}
 	return Create(tx, call)
 }
 
 // Confirm shows a TCC's orders to their buyers. The time to pay starts now.
-func Confirm(tx *gorm.DB, call barrier.Call) error {
+func Confirm(tx *gorm.DB, call salebranch.Call) error {
 	return writtenBy(tx, call).Where("status = ?", orderapi.Pending).Updates(map[string]any{
 		"status": orderapi.Unpaid,
 		"pay_by": gorm.Expr("NOW(3) + INTERVAL pay_within SECOND"),
@@ -85,7 +86,7 @@ func Confirm(tx *gorm.DB, call barrier.Call) error {
 
 // Remove undoes Create. It refuses if an order has been paid or has ended, and behind
 // a fence already if a buyer can see one.
-func Remove(tx *gorm.DB, call barrier.Call) error {
+func Remove(tx *gorm.DB, call salebranch.Call) error {
 	var written []order
 	if err := writtenBy(tx, call).Select("seq, status").Clauses(forUpdate).Find(&written).Error; err != nil || len(written) == 0 {
 		return err
@@ -93,7 +94,7 @@ func Remove(tx *gorm.DB, call barrier.Call) error {
 	seqs := make([]int64, len(written))
 	for i, found := range written {
 		if found.Status != orderapi.Pending && (call.Fence || found.Status != orderapi.Unpaid) {
-			return batch.Refusal{}
+			return barrier.ErrIrreversible
 		}
 		seqs[i] = found.Seq
 	}
@@ -103,17 +104,17 @@ func Remove(tx *gorm.DB, call barrier.Call) error {
 	return tx.Exec("DELETE orders FROM orders FORCE INDEX (PRIMARY) WHERE seq IN ?", seqs).Error
 }
 
-// RefuseIfVisible returns a refusal if buyers can see an order that the call's gid wrote.
-func (s *Store) RefuseIfVisible(ctx context.Context, call barrier.Call) error {
+// RefuseIfVisible returns barrier.ErrIrreversible if buyers can see an order that the call's gid wrote.
+func (s *Store) RefuseIfVisible(ctx context.Context, call salebranch.Call) error {
 	var visible int64
 	err := writtenBy(s.db.WithContext(ctx), call).Where("status <> ?", orderapi.Pending).Count(&visible).Error
 	if visible > 0 {
-		return batch.Refusal{}
+		return barrier.ErrIrreversible
 	}
 	return err
 }
 
 // writtenBy finds a gid's orders through the payload's ids, which saves an index on gid.
-func writtenBy(db *gorm.DB, call barrier.Call) *gorm.DB {
-	return ordersBy(db, "by_id").Where("id IN ? AND gid = ?", call.Batch.IDs(), call.GID)
+func writtenBy(db *gorm.DB, call salebranch.Call) *gorm.DB {
+	return ordersBy(db, "by_id").Where("id IN ? AND gid = ?", call.Payload.IDs(), call.GID)
 }

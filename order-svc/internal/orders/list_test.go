@@ -12,6 +12,7 @@ import (
 	barrier "seckill/barrier-sql"
 	"seckill/internal/batch"
 	"seckill/internal/page"
+	"seckill/internal/salebranch"
 	"seckill/internal/sqldb"
 	"seckill/order-svc/orderapi"
 	"seckill/stack/stacktest"
@@ -32,7 +33,7 @@ func filled(t *testing.T) (*Store, []order) {
 	pool, err := db.DB()
 	require.NoError(t, err)
 	pool.SetMaxOpenConns(1)
-	for _, call := range []barrier.Call{callOf("small", 0, 100), callOf("large", 100, stored)} {
+	for _, call := range []salebranch.Call{callOf("small", 0, 100), callOf("large", 100, stored)} {
 		require.NoError(t, Create(db.WithContext(t.Context()), call))
 	}
 	require.NoError(t, db.Exec("UPDATE orders SET status = ELT(1 + seq % 3, 'pending', 'paid', 'expired') WHERE seq % 2 = 0 AND seq < 400").Error)
@@ -43,12 +44,12 @@ func filled(t *testing.T) (*Store, []order) {
 	return store, all
 }
 
-func callOf(sale string, from, to int) barrier.Call {
+func callOf(sale string, from, to int) salebranch.Call {
 	lot := batch.Lot{Terms: batch.Terms{Sale: sale, Limit: 100, PayWithin: 600}}
 	for n := from; n < to; n++ {
 		lot.Purchases = append(lot.Purchases, batch.Purchase{ID: fmt.Sprint("id", n), Buyer: fmt.Sprint("buyer", n%2000), Quantity: 1})
 	}
-	return barrier.Call{GID: sale, Mode: batch.Saga, Batch: batch.Batch{lot}}
+	return salebranch.Call{Delivery: barrier.Delivery{GID: sale, Pattern: barrier.Saga}, Payload: batch.Batch{lot}}
 }
 
 // rowsRead counts the rows and index entries that the server goes through for work.
@@ -101,7 +102,7 @@ func TestWorkDoesNotGrowWithTheOrdersStored(t *testing.T) {
 
 	// Over 1,000 values, MariaDB plans an IN list in another way.
 	whole := callOf("large", 5000, 6024)
-	for name, work := range map[string]barrier.Work{"confirm": Confirm, "remove": Remove} {
+	for name, work := range map[string]salebranch.Work{"confirm": Confirm, "remove": Remove} {
 		require.Less(t, rowsRead(t, store.db, func() error { return work(store.db.WithContext(ctx), whole) }), stored, name)
 	}
 }

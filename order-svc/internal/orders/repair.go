@@ -9,6 +9,7 @@ import (
 	barrier "seckill/barrier-sql"
 	"seckill/internal/batch"
 	"seckill/internal/rpc"
+	"seckill/internal/salebranch"
 	"seckill/internal/sqldb"
 	"seckill/order-svc/orderapi"
 )
@@ -37,7 +38,7 @@ func (s *Store) Restore(ctx context.Context, lost orderapi.Restoring) (rpc.None,
 		buyers.Buyers = append(buyers.Buyers, purchase.Buyer)
 	}
 	return rpc.None{}, sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error {
-		call := barrier.Call{GID: lost.GID, Mode: batch.Saga, Batch: lost.Batch}
+		call := salebranch.Call{Delivery: barrier.Delivery{GID: lost.GID, Pattern: barrier.Saga}, Payload: lost.Batch}
 		if err := Confirm(tx, call); err != nil {
 			return err
 		}
@@ -55,27 +56,27 @@ func (s *Store) Restore(ctx context.Context, lost orderapi.Restoring) (rpc.None,
 	})
 }
 
-func insertMissing(tx *gorm.DB, call barrier.Call, buyers orderapi.Buyers) error {
+func insertMissing(tx *gorm.DB, call salebranch.Call, buyers orderapi.Buyers) error {
 	counts, err := recount(tx, buyers) // they may still include the lost orders
 	if err != nil {
 		return err
 	}
 	var existing []string
-	if err := ordersBy(tx, "by_id").Where("id IN ?", call.Batch.IDs()).Pluck("id", &existing).Error; err != nil {
+	if err := ordersBy(tx, "by_id").Where("id IN ?", call.Payload.IDs()).Pluck("id", &existing).Error; err != nil {
 		return err
 	}
 	exists, added := map[string]bool{}, map[string]int{}
 	for _, id := range existing {
 		exists[id] = true
 	}
-	call.Batch = call.Batch.Filter(func(_ *batch.Lot, p *batch.Purchase) bool {
+	call.Payload = call.Payload.Filter(func(_ *batch.Lot, p *batch.Purchase) bool {
 		if exists[p.ID] || counts[p.Buyer].Ordered+added[p.Buyer]+p.Quantity > buyers.Limit {
 			return false
 		}
 		added[p.Buyer] += p.Quantity
 		return true
 	})
-	if call.Batch.Len() == 0 {
+	if call.Payload.Len() == 0 {
 		return nil
 	}
 	return insert(tx, call)

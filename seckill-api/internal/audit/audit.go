@@ -13,8 +13,8 @@ import (
 	"seckill/internal/loop"
 	"seckill/internal/rpc"
 	"seckill/orchestrator/dtmapi"
-	"seckill/orchestrator/flow"
 	"seckill/seckill-api/internal/gate"
+	"seckill/seckill-api/internal/purchase"
 	"seckill/seckill-api/internal/relay"
 	"seckill/seckill-api/shopapi"
 	"seckill/stock-svc/stockapi"
@@ -36,7 +36,7 @@ type Config struct {
 	Gate          *gate.Gate
 	Stock, Orders rpc.Client
 	DTM           dtmapi.Client
-	Flows         *flow.Flows
+	Flows         *purchase.Transactions
 	Relay         *relay.Relay
 	// Retention is how long DTM remembers a transaction.
 	Retention time.Duration

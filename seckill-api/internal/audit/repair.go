@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"seckill/internal/loop"
+	"seckill/orchestrator/flow"
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/shopapi"
 	"seckill/stock-svc/stockapi"
@@ -131,7 +132,7 @@ func (in *inspection) conclude(ctx context.Context, todo plan) error {
 			next := drop
 			if found.visible() {
 				next = followOrder
-			} else if outcome.Committed {
+			} else if outcome.Result == flow.Committed {
 				next = restore
 			}
 			todo[next] = append(todo[next], found)

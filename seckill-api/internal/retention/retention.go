@@ -5,9 +5,9 @@ import (
 	"context"
 	"time"
 
-	"seckill/barrier-sql/barrierapi"
 	"seckill/internal/loop"
 	"seckill/internal/rpc"
+	"seckill/internal/salebranch"
 	"seckill/orchestrator/dtmapi"
 	"seckill/seckill-api/internal/gate"
 )
@@ -38,7 +38,7 @@ func (p Purger) purge(ctx context.Context) error {
 	horizon, err := p.horizon(ctx)
 	for _, service := range p.Services {
 		for purged := int64(1); purged > 0 && err == nil; {
-			purged, err = barrierapi.Purge.Call(ctx, service, horizon)
+			purged, err = salebranch.Purge.Call(ctx, service, horizon)
 		}
 	}
 	return err

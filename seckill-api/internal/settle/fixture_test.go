@@ -18,10 +18,9 @@ import (
 	"seckill/internal/secret"
 	"seckill/lab/faults"
 	"seckill/orchestrator/dtmapi"
-	"seckill/orchestrator/flow"
-	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/internal/outcomes"
+	"seckill/seckill-api/internal/purchase"
 	"seckill/seckill-api/internal/settle"
 	"seckill/seckill-api/redisconn"
 	"seckill/stack/rig"
@@ -45,7 +44,7 @@ type fixture struct {
 	network  *faults.Proxy
 	gate     *gate.Gate
 	services outcomes.Finder
-	flows    flow.Config
+	flows    purchase.Config
 	mode     batch.Mode
 	sale     string
 	wipe     func()
@@ -71,9 +70,9 @@ func newFixture(t *testing.T, stack *rig.Rig, mode batch.Mode) *fixture {
 	t.Cleanup(f.network.Close)
 	front := func(role rig.Role) string { return f.network.Front(role, stack.DirectURL(role)) }
 	f.services = outcomes.Finder{Stock: rpc.Client{URL: front(rig.Stock), Token: stack.StockToken}, Orders: rpc.Client{URL: front(rig.Order), Token: stack.OrderToken}}
-	f.flows = flow.Config{
+	f.flows = purchase.Config{
 		DTM: dtmapi.Client{URL: front(rig.Orchestrator) + settings.DTMPath, Token: stack.DTMToken}, BranchSecret: secret.Pair{Current: stack.BranchSecret},
-		Stock: f.services.Stock.URL + stockapi.BranchPath, Orders: f.services.Orders.URL + orderapi.BranchPath,
+		Stock: f.services.Stock, Orders: f.services.Orders,
 	}
 	url, prefix := stacktest.Redis(t)
 	redis, err := redisconn.Open(url)
@@ -118,7 +117,7 @@ func (f *fixture) seal(buyers ...string) gate.Sealed {
 }
 
 func (f *fixture) settler() *settle.Settler {
-	return settle.New(f.gate, flow.New(f.flows), f.services, 1)
+	return settle.New(f.gate, purchase.New(f.flows), f.services, 1)
 }
 
 func (f *fixture) settle(sealed gate.Sealed) {

@@ -11,8 +11,8 @@ import (
 	"seckill/e2e/books"
 	"seckill/internal/batch"
 	"seckill/lab/faults"
-	"seckill/orchestrator/flow"
 	"seckill/seckill-api/internal/gate"
+	"seckill/seckill-api/internal/purchase"
 	"seckill/stack/rig"
 	"seckill/stock-svc/stockapi"
 )
@@ -37,7 +37,7 @@ func TestASlowHoldCannotReviveAFailedSaga(t *testing.T) {
 func (f *fixture) stallBetweenTries(sealed gate.Sealed) (wake func() int) {
 	caught, release := f.holdFirst(func(call faults.Call) bool { return isAction(call, rig.Order) })
 	var stalled sync.WaitGroup
-	stalled.Go(func() { assert.Error(f.t, flow.New(f.flows).Start(sealed.GID, sealed.Batch)) })
+	stalled.Go(func() { assert.Error(f.t, purchase.New(f.flows).Start(f.ctx, sealed.GID, sealed.Batch)) })
 	caught()
 	require.Equal(f.t, []string{"frozen"}, f.Stock.Column("SELECT state FROM holds"))
 	return func() int {

@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"seckill/internal/loop"
-	"seckill/orchestrator/flow"
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/internal/metrics"
 	"seckill/seckill-api/internal/outcomes"
+	"seckill/seckill-api/internal/purchase"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 // Settler seals batches and settles them. Any number of settlers may share the queues.
 type Settler struct {
 	gate   *gate.Gate
-	flows  *flow.Flows
+	flows  *purchase.Transactions
 	ledger outcomes.Finder
 	lanes  int
 	name   string
@@ -46,7 +46,7 @@ type Settler struct {
 }
 
 // New returns a settler that runs lanes transactions at once.
-func New(g *gate.Gate, flows *flow.Flows, books outcomes.Finder, lanes int) *Settler {
+func New(g *gate.Gate, flows *purchase.Transactions, books outcomes.Finder, lanes int) *Settler {
 	s := &Settler{gate: g, flows: flows, ledger: books, lanes: lanes, name: rand.Text(), ready: newShardSet(), behind: newShardSet()}
 	s.send, s.Suspect = s.settleHere, func(string) {}
 	return s

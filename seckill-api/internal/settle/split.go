@@ -52,16 +52,16 @@ func (w *work) transact(ctx context.Context, gid string, purchases batch.Batch) 
 		return w.halve(ctx, gid, purchases)
 	}
 	outcome, err := w.outcomeOf(ctx, gid, purchases)
-	if err != nil || outcome.Committed {
+	if err != nil || outcome.Result == flow.Committed {
 		return err
 	}
 	mode := string(purchases[0].Terms.Mode)
-	if outcome.Refusal == nil {
+	if outcome.Result == flow.Interrupted {
 		metrics.Compensations.WithLabelValues(mode, "interrupted").Inc()
 		return w.rerun(ctx, gid, purchases, outcome.Ended)
 	}
 	metrics.Compensations.WithLabelValues(mode, "refused").Inc()
-	refusal := *outcome.Refusal
+	refusal := outcome.Refusal
 	isNamed := func(_ *batch.Lot, purchase *batch.Purchase) bool {
 		_, named := refusal[purchase.ID]
 		return named
@@ -109,12 +109,12 @@ func (w *work) rerun(ctx context.Context, gid string, purchases batch.Batch, end
 }
 
 func (w *work) outcomeOf(ctx context.Context, gid string, purchases batch.Batch) (outcome flow.Outcome, err error) {
-	if w.sealed.Fresh && gid == w.sealed.GID && w.flows.Start(gid, purchases) == nil {
-		return flow.Outcome{Committed: true}, nil
+	if w.sealed.Fresh && gid == w.sealed.GID && w.flows.Start(ctx, gid, purchases) == nil {
+		return flow.Outcome{Result: flow.Committed}, nil
 	}
 	var stopped error
 	err = loop.Retry(ctx, slog.With("gid", gid), func() (err error) {
-		outcome, err = w.flows.Step(ctx, gid, purchases)
+		outcome, err = w.flows.Advance(ctx, gid, purchases)
 		switch {
 		case !errors.Is(err, flow.ErrForceStopped):
 		case w.sealed.Repair:

@@ -64,7 +64,7 @@ func TestABranchThatNamesNobodyHasItsCulpritFoundByHalving(t *testing.T) {
 			_, _ = io.WriteString(w, `{"refusal":{}}`)
 		}))
 		defer picky.Close()
-		f.flows.Extra = map[string]string{"bad": picky.URL}
+		f.flows.Added = map[string]string{"bad": picky.URL}
 		f.settle(f.seal("a", "b", "bad", "c", "d"))
 		assert.Equal(t, []string{"ordered", "ordered", batch.Refused, "ordered", "ordered"}, f.told("a", "b", "bad", "c", "d"))
 		f.Agree(f.sale, 4)

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"seckill/barrier-sql/barrierapi"
+	"seckill/internal/salebranch"
 	"seckill/seckill-api/shopapi"
 )
 
@@ -51,8 +51,8 @@ func patiently[In, Out any](handle func(context.Context, In) (Out, error)) func(
 }
 
 func (a *api) barriers(ctx context.Context, in shopapi.TransactionPath) (rows shopapi.Barriers, err error) {
-	if rows.Stock, err = barrierapi.Rows.Call(ctx, a.Stock, in.GID); err == nil {
-		rows.Order, err = barrierapi.Rows.Call(ctx, a.Orders, in.GID)
+	if rows.Stock, err = salebranch.Rows.Call(ctx, a.Stock, in.GID); err == nil {
+		rows.Order, err = salebranch.Rows.Call(ctx, a.Orders, in.GID)
 	}
 	return rows, err
 }

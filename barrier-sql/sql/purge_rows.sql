@@ -1,0 +1,1 @@
+DELETE FROM barrier WHERE create_time < FROM_UNIXTIME(?) ORDER BY create_time LIMIT ?
