@@ -41,16 +41,16 @@ type Order struct {
 	Currency  string            `json:"currency"`
 	AddressID string            `json:"address_id"`
 	Metadata  map[string]string `json:"metadata"`
-	Status    Status            `json:"status"`
-	PayBy     time.Time         `json:"pay_by"`
-	CreatedAt time.Time         `json:"created_at"`
-	PaidAt    *time.Time        `json:"paid_at,omitzero"`
+	// RefundedAmount and RefundedQuantity are what has been given back so far. Amount and Quantity never change.
+	RefundedAmount   int64      `json:"refunded_amount"`
+	RefundedQuantity int        `json:"refunded_quantity"`
+	Status           Status     `json:"status"`
+	PayBy            time.Time  `json:"pay_by"`
+	CreatedAt        time.Time  `json:"created_at"`
+	PaidAt           *time.Time `json:"paid_at,omitzero"`
 	// EndedAt is when the order was cancelled, expired or refunded.
 	EndedAt          *time.Time `json:"ended_at,omitzero"`
 	PaymentReference string     `json:"payment_reference,omitzero"`
-	// RefundedAmount and RefundedQuantity are what has been given back so far. Amount and Quantity never change.
-	RefundedAmount   int64 `json:"refunded_amount"`
-	RefundedQuantity int   `json:"refunded_quantity"`
 	// GID, Payments and Refunds are for operators. Only a single order comes with the last two.
 	GID      string         `json:"gid,omitzero"`
 	Payments []Payment      `json:"payments,omitzero"`
