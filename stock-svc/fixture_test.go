@@ -39,20 +39,25 @@ type stock struct {
 func newStock(t *testing.T, mode batch.Mode, units int64) *stock {
 	t.Helper()
 	t.Parallel()
-	dsn, err := mysql.ParseDSN(stacktest.Database(t))
+	return openStock(t, stacktest.Database(t), stockapi.Sale{ID: "drop", Name: "Drop", Total: units, PerBuyerLimit: 9, Mode: mode})
+}
+
+func openStock(t *testing.T, database string, sale stockapi.Sale) *stock {
+	t.Helper()
+	dsn, err := mysql.ParseDSN(database)
 	require.NoError(t, err)
 	dsn.Params = map[string]string{"innodb_lock_wait_timeout": "1"}
 	service, err := stocksvc.Open(t.Context(), stocksvc.Config{DSN: dsn.FormatDSN(), Token: key, BranchSecret: key})
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = service.Close() })
 	s := &stock{t: t, handler: service.Handler(), db: books.Connect(t, dsn.FormatDSN()), do: "action", undo: "compensate"}
-	if mode == batch.TCC {
+	if sale.Mode == batch.TCC {
 		s.do, s.undo = "try", "cancel"
 	}
 	server := httptest.NewServer(s.handler)
 	t.Cleanup(server.Close)
 	s.client = rpc.Client{URL: server.URL, Token: key.Current}
-	s.sale = call(s, stockapi.CreateSale, stockapi.Creation{Sale: stockapi.Sale{ID: "drop", Name: "Drop", Total: units, PerBuyerLimit: 9, Mode: mode}}).Sale
+	s.sale = call(s, stockapi.CreateSale, stockapi.Creation{Sale: sale}).Sale
 	return s
 }
 

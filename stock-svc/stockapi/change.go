@@ -47,6 +47,8 @@ type Edit struct {
 	Currency *string     `json:"currency,omitzero"`
 	Mode     *batch.Mode `json:"mode,omitzero"`
 	Branches *[]string   `json:"branches,omitzero"`
+	// Variants replaces the list. Their names and prices can change at any time.
+	Variants *[]Variant `json:"variants,omitzero"`
 	// Unused is the gate's word that it has admitted nothing, and admits nothing until the edit is done.
 	Unused bool `json:"unused,omitzero"`
 
@@ -55,7 +57,7 @@ type Edit struct {
 
 // NeedsUnused reports whether the edit names a term that is fixed by the first purchase.
 func (e Edit) NeedsUnused() bool {
-	return e.SKU != nil || e.Stock != nil || e.Currency != nil || e.Mode != nil || e.Branches != nil
+	return e.SKU != nil || e.Stock != nil || e.Currency != nil || e.Mode != nil || e.Branches != nil || e.Variants != nil
 }
 
 // Restocking adds units to a sale, or withdraws them, once for each key.

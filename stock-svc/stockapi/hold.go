@@ -41,7 +41,7 @@ func Keys(purchases batch.Batch) []Key {
 // Hold is a row of the holds table: the stock database's record of one purchase.
 type Hold struct {
 	Key
-	Variant  string `json:"variant,omitzero" gorm:"-"`
+	Variant  string `json:"variant,omitzero"`
 	Quantity int    `json:"qty"`
 	State    State  `json:"state"`
 	Reason   string `json:"reason,omitzero"`

@@ -7,6 +7,7 @@ import (
 
 	"seckill/internal/batch"
 	"seckill/internal/page"
+	"seckill/internal/problem"
 	"seckill/internal/rpc"
 )
 
@@ -62,13 +63,24 @@ func (s Sale) Offers() []Variant {
 	return []Variant{{SKU: s.SKU, Total: s.Total, Available: s.Available}}
 }
 
+// ErrVariant refuses a request whose variant, which may be empty, is none of the sale's offers.
+func ErrVariant(sale Sale, variant string) error {
+	switch {
+	case len(sale.Variants) == 0:
+		return problem.New(problem.Invalid, "variant: this sale has no variants")
+	case variant == "":
+		return problem.New(problem.Invalid, "variant: this sale has variants, so name one")
+	}
+	return problem.New(problem.Invalid, "variant: this sale has no variant %q", variant)
+}
+
 // Terms is what a purchase admitted now would carry, in a sale of one item.
 func (s Sale) Terms() batch.Terms { return s.TermsOf(Variant{}) }
 
 // TermsOf is what a purchase of the variant would carry if it were admitted now.
 func (s Sale) TermsOf(variant Variant) batch.Terms {
 	return batch.Terms{
-		Sale: s.ID, Variant: variant.ID, Mode: s.Mode, Price: *cmp.Or(variant.Price, &s.Price), Currency: s.Currency,
+		Sale: s.ID, Variant: variant.ID, SKU: cmp.Or(variant.SKU, s.SKU), Mode: s.Mode, Price: *cmp.Or(variant.Price, &s.Price), Currency: s.Currency,
 		Limit: s.HighestLimit(), PayWithin: s.PayWithin, Epoch: s.Epoch, Branches: s.Branches,
 	}
 }

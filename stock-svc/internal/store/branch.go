@@ -54,7 +54,7 @@ func UndoHold(tx *gorm.DB, call salebranch.Call) error {
 	}
 	freed := freedUnits{}
 	for _, hold := range holds {
-		freed.add(hold.SaleID, hold.LiveUnits(), 0)
+		freed.add(hold, hold.LiveUnits(), 0)
 	}
 	return freed.giveBack(tx)
 }

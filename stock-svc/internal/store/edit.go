@@ -20,20 +20,23 @@ import (
 func (s *Store) change(ctx context.Context, id string, kind stockapi.ChangeKind, by stockapi.Author, apply func(tx *gorm.DB, sale *stockapi.Sale) error) (stockapi.Sale, error) {
 	var row saleRow
 	err := sqldb.Transact(ctx, s.db, func(tx *gorm.DB) (err error) {
-		if row, err = findSale(tx.Clauses(forUpdate), id); err != nil {
+		if row, err = findSale(tx, id, forUpdate); err != nil {
 			return err
 		}
-		before := jsonx.Marshal(row.Sale)
+		before, variants := jsonx.Marshal(row.Sale), slices.Clone(row.Variants)
 		if err := apply(tx, &row.Sale); err != nil || bytes.Equal(before, jsonx.Marshal(row.Sale)) {
 			return err
 		}
 		row.Version++
-		row.Undelivered = true
+		row.Undelivered, row.HasVariants = true, len(row.Variants) > 0
 		if err := noteChange(tx, kind, row.Sale, by); err != nil {
 			return err
 		}
 		if kind == stockapi.SaleDeleted {
-			return tx.Delete(&row).Error
+			return cmp.Or(replaceVariants(tx, id, variants, nil), tx.Delete(&row).Error)
+		}
+		if err := replaceVariants(tx, id, variants, row.Variants); err != nil {
+			return err
 		}
 		return tx.Select("*").Updates(&row).Error
 	})
@@ -49,6 +52,11 @@ func (s *Store) EditSale(ctx context.Context, edit stockapi.Edit) (stockapi.Sale
 		}
 		if err := editFixedTerms(tx, sale, edit); err != nil {
 			return err
+		}
+		if edit.Variants != nil {
+			for i, variant := range *edit.Variants {
+				sale.Variants[i].Name, sale.Variants[i].Price = variant.Name, variant.Price
+			}
 		}
 		if edit.PerBuyerLimit != nil && *edit.PerBuyerLimit < sale.PerBuyerLimit {
 			sale.EarlierLimit = sale.HighestLimit()
@@ -99,6 +107,9 @@ func editFixedTerms(tx *gorm.DB, sale *stockapi.Sale, edit stockapi.Edit) error 
 	note("currency", edit.Currency != nil && *edit.Currency != sale.Currency)
 	note("mode", edit.Mode != nil && *edit.Mode != sale.Mode)
 	note("branches", edit.Branches != nil && !slices.Equal(*edit.Branches, sale.Branches))
+	note("variants", edit.Variants != nil && !slices.EqualFunc(*edit.Variants, sale.Variants, func(a, b stockapi.Variant) bool {
+		return a.ID == b.ID && a.SKU == b.SKU && a.Total == b.Total
+	}))
 	if len(changed) == 0 {
 		return nil
 	}
@@ -107,10 +118,14 @@ func editFixedTerms(tx *gorm.DB, sale *stockapi.Sale, edit stockapi.Edit) error 
 	}
 	setIfGiven(&sale.SKU, edit.SKU)
 	setIfGiven(&sale.Total, edit.Stock)
-	setIfGiven(&sale.Available, edit.Stock)
+	setIfGiven(&sale.Variants, edit.Variants)
 	setIfGiven(&sale.Currency, edit.Currency)
 	setIfGiven(&sale.Mode, edit.Mode)
 	setIfGiven(&sale.Branches, edit.Branches)
+	if edit.Stock != nil && len(sale.Variants) > 0 {
+		return problem.New(problem.Invalid, "stock: this sale has variants, and each of them has its own")
+	}
+	fillStock(sale)
 	return nil
 }
 

@@ -30,7 +30,9 @@ func (s *Store) Move(ctx context.Context, movements []stockapi.Movement) (sales 
 		return release(tx, giving)
 	})
 	if err == nil && len(ofSales) > 0 {
-		err = s.db.WithContext(ctx).Where("id IN ?", slices.Collect(maps.Keys(ofSales))).Find(&sales).Error
+		return atOneMoment(ctx, s.db, func(tx *gorm.DB) ([]stockapi.Sale, error) {
+			return findSales(tx, tx.Where("id IN ?", slices.Collect(maps.Keys(ofSales))))
+		})
 	}
 	return sales, err
 }
@@ -55,7 +57,7 @@ func release(tx *gorm.DB, movements map[stockapi.Key]stockapi.Movement) error {
 		moved.State, moved.Refunded = movement.To, min(max(hold.Refunded, movement.Refunded), hold.Quantity)
 		units := hold.LiveUnits() - moved.LiveUnits()
 		writtenOff := min(int64(max(movement.WrittenOff-hold.WrittenOff, 0)), units)
-		freed.add(hold.SaleID, units-writtenOff, writtenOff)
+		freed.add(hold, units-writtenOff, writtenOff)
 		end := ending{moved.State, moved.Refunded, hold.WrittenOff + int(writtenOff)}
 		endings[end] = append(endings[end], hold.Key)
 	}
@@ -67,29 +69,49 @@ func release(tx *gorm.DB, movements map[stockapi.Key]stockapi.Movement) error {
 	return freed.giveBack(tx)
 }
 
-// freedUnits sums, by sale, the units that holds have given up.
-type freedUnits map[string]struct{ restocked, writtenOff int64 }
+// freedUnits sums the units that holds have given up, by sale and then by variant.
+type freedUnits map[string]map[string]unitSum
 
-func (f freedUnits) add(sale string, restocked, writtenOff int64) {
-	sum := f[sale]
-	sum.restocked += restocked
-	sum.writtenOff += writtenOff
-	f[sale] = sum
+type unitSum struct{ restocked, writtenOff int64 }
+
+func (f unitSum) plus(other unitSum) unitSum {
+	return unitSum{f.restocked + other.restocked, f.writtenOff + other.writtenOff}
+}
+
+func (f unitSum) columns() map[string]any {
+	return map[string]any{"available": gorm.Expr("available + ?", f.restocked), "total": gorm.Expr("total - ?", f.writtenOff)}
+}
+
+func (f freedUnits) add(hold stockapi.Hold, restocked, writtenOff int64) {
+	if f[hold.SaleID] == nil {
+		f[hold.SaleID] = map[string]unitSum{}
+	}
+	f[hold.SaleID][hold.Variant] = f[hold.SaleID][hold.Variant].plus(unitSum{restocked, writtenOff})
 }
 
 // giveBack puts the restocked units on sale, and takes the others out of the totals.
 func (f freedUnits) giveBack(tx *gorm.DB) error {
 	for _, sale := range slices.Sorted(maps.Keys(f)) {
-		sum := f[sale]
-		// A new total is a new version. The sale needs no mark, since the order keeps its own until the gate has both.
-		err := tx.Table("sales").Where("id = ?", sale).Updates(map[string]any{
-			"available": gorm.Expr("available + ?", sum.restocked),
-			"total":     gorm.Expr("total - ?", sum.writtenOff),
-			"version":   gorm.Expr("version + ?", min(sum.writtenOff, 1)),
-		}).Error
-		if err != nil {
+		if err := giveBackTo(tx, sale, f[sale]); err != nil {
 			return fmt.Errorf("give units back to %s: %w", sale, err)
 		}
 	}
 	return nil
+}
+
+func giveBackTo(tx *gorm.DB, sale string, byVariant map[string]unitSum) error {
+	var sum unitSum
+	for _, units := range byVariant {
+		sum = sum.plus(units)
+	}
+	// A new total is a new version. The sale needs no mark, since the order keeps its own until the gate has both.
+	columns := sum.columns()
+	columns["version"] = gorm.Expr("version + ?", min(sum.writtenOff, 1))
+	err := tx.Table("sales").Where("id = ?", sale).Updates(columns).Error
+	for variant, units := range byVariant {
+		if err == nil && variant != "" {
+			err = tx.Table("variants").Where("sale_id = ? AND id = ?", sale, variant).Updates(units.columns()).Error
+		}
+	}
+	return err
 }

@@ -24,13 +24,15 @@ func noteChange(tx *gorm.DB, kind stockapi.ChangeKind, sale stockapi.Sale, by st
 }
 
 // ListUndelivered lists what the gates and the event log may not have heard of.
-func (s *Store) ListUndelivered(ctx context.Context, passOver []string) (due stockapi.Undelivered, _ error) {
-	db := s.db.WithContext(ctx)
-	if err := db.Where("owed = TRUE AND id NOT IN ?", append(passOver, "")).Limit(maxUndelivered).Find(&due.Sales).Error; err != nil {
+func (s *Store) ListUndelivered(ctx context.Context, passOver []string) (due stockapi.Undelivered, err error) {
+	due.Sales, err = atOneMoment(ctx, s.db, func(tx *gorm.DB) ([]stockapi.Sale, error) {
+		return findSales(tx, tx.Where("owed = TRUE AND id NOT IN ?", append(passOver, "")).Limit(maxUndelivered))
+	})
+	if err != nil {
 		return due, err
 	}
 	var rows []saleChange
-	err := db.Order("seq").Limit(maxUndelivered).Find(&rows).Error
+	err = s.db.WithContext(ctx).Order("seq").Limit(maxUndelivered).Find(&rows).Error
 	for _, row := range rows {
 		row.Change.Seq = row.Seq
 		due.Changes = append(due.Changes, row.Change)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -14,19 +15,33 @@ func (s *Store) Mend(ctx context.Context, mending stockapi.Mending) (stockapi.Sa
 	return s.change(ctx, mending.Sale, stockapi.SaleRepaired, mending.By, func(tx *gorm.DB, sale *stockapi.Sale) error {
 		// Whatever takes or returns units writes the sale's row before it commits. We have that row's
 		// lock, so the committed holds are just those that the row must account for.
-		var taken int64
-		err := tx.Table("holds").Select("COALESCE(SUM(quantity - refunded), 0)").Where("sale_id = ? AND "+live, sale.ID).Scan(&taken).Error
+		var sums []struct {
+			Variant string
+			Units   int64
+		}
+		err := tx.Table("holds").Select("variant, SUM(quantity - refunded) AS units").
+			Where("sale_id = ? AND "+live, sale.ID).Group("variant").Scan(&sums).Error
 		if err != nil {
 			return fmt.Errorf("count the holds of %s: %w", sale.ID, err)
 		}
-		sale.Available = sale.Total - taken
-		err = correct(tx, sale, mending.Corrections)
-		sale.Available = max(sale.Available, 0)
+		fillStock(sale)
+		offers := sale.Offers()
+		stocks := byID(offers)
+		for _, taken := range sums {
+			if stock := stocks[taken.Variant]; stock != nil {
+				stock.Available -= taken.Units
+			}
+		}
+		err = correct(tx, stocks, mending.Corrections)
+		for _, stock := range stocks {
+			stock.Available = max(stock.Available, 0)
+		}
+		setOffers(sale, offers)
 		return err
 	})
 }
 
-func correct(tx *gorm.DB, sale *stockapi.Sale, corrections []stockapi.Correction) error {
+func correct(tx *gorm.DB, stocks map[string]*stockapi.Variant, corrections []stockapi.Correction) error {
 	keys := make([]stockapi.Key, len(corrections))
 	for i, correction := range corrections {
 		keys[i] = correction.Key
@@ -42,12 +57,9 @@ func correct(tx *gorm.DB, sale *stockapi.Sale, corrections []stockapi.Correction
 	var removed []stockapi.Key
 	var written []stockapi.Hold
 	for _, c := range corrections {
-		if current[c.Key] != c.From || c.Takes() > max(sale.Available, 0) {
+		if current[c.Key] != c.From || !moveUnits(stocks, c) {
 			continue
 		}
-		sale.Available -= c.Takes()
-		writtenOff := min(int64(c.WriteOff), max(sale.Available, 0))
-		sale.Total, sale.Available = sale.Total-writtenOff, sale.Available-writtenOff
 		if c.From.State != "" {
 			removed = append(removed, c.Key)
 		}
@@ -59,6 +71,27 @@ func correct(tx *gorm.DB, sale *stockapi.Sale, corrections []stockapi.Correction
 		return err
 	}
 	return tx.Create(&written).Error
+}
+
+// moveUnits applies a correction to the counts, and reports false if its units are not there.
+func moveUnits(stocks map[string]*stockapi.Variant, c stockapi.Correction) bool {
+	from, to, needed := stocks[c.From.Variant], stocks[c.To.Variant], c.To.LiveUnits()
+	if c.To.State == "" {
+		to = cmp.Or(from, &stockapi.Variant{})
+	}
+	if from == to {
+		needed = c.Takes()
+	}
+	if to == nil || needed > max(to.Available, 0) {
+		return false
+	}
+	if from != nil {
+		from.Available += c.From.LiveUnits()
+	}
+	to.Available -= c.To.LiveUnits()
+	writtenOff := min(int64(c.WriteOff), max(to.Available, 0))
+	to.Total, to.Available = to.Total-writtenOff, to.Available-writtenOff
+	return true
 }
 
 // LiveUnits sums the live holds of some buyers.

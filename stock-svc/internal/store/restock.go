@@ -15,6 +15,7 @@ const maxTotal = 1_000_000_000_000
 type restock struct {
 	SaleID         string
 	IdempotencyKey string
+	Variant        string
 	Units          int64
 	CreatedAt      time.Time
 }
@@ -26,8 +27,15 @@ func (s *Store) Restock(ctx context.Context, request stockapi.Restocking) (stock
 		if err := tx.Where("sale_id = ? AND idempotency_key = ?", request.Sale, request.Key).Find(&earlier).Error; err != nil {
 			return err
 		}
-		free := max(min(sale.Available, request.Free), 0)
+		offers := sale.Offers()
+		offer := byID(offers)[request.Variant]
+		if offer == nil {
+			return stockapi.ErrVariant(*sale, request.Variant)
+		}
+		free := max(min(offer.Available, request.Free), 0)
 		switch {
+		case len(earlier) > 0 && earlier[0].Variant != request.Variant:
+			return problem.New(problem.KeyReused, "this idempotency key was used for a restock of the variant %q", earlier[0].Variant)
 		case len(earlier) > 0 && earlier[0].Units != request.Units:
 			return problem.New(problem.KeyReused, "this idempotency key was used for a restock of %d units", earlier[0].Units)
 		case len(earlier) > 0:
@@ -39,8 +47,9 @@ func (s *Store) Restock(ctx context.Context, request stockapi.Restocking) (stock
 		case request.Units < -free:
 			return problem.New(problem.NotEnoughStock, "only %d units are left to withdraw", free)
 		}
-		sale.Total += request.Units
-		sale.Available += request.Units
-		return tx.Create(&restock{SaleID: request.Sale, IdempotencyKey: request.Key, Units: request.Units}).Error
+		offer.Total += request.Units
+		offer.Available += request.Units
+		setOffers(sale, offers)
+		return tx.Create(&restock{SaleID: request.Sale, IdempotencyKey: request.Key, Variant: request.Variant, Units: request.Units}).Error
 	})
 }

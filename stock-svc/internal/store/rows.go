@@ -14,16 +14,16 @@ import (
 const keysPerStatement = 300
 
 const (
-	newHoldColumns = "sale_id, buyer, id, quantity, state, reason, hash, gid, at"
+	newHoldColumns = "sale_id, buyer, id, variant, quantity, state, reason, hash, gid, at"
 	holdColumns    = newHoldColumns + ", refunded, written_off"
 )
 
 // insertHolds writes a row for each purchase. Failed rows give way to rows that exist; others collide with them.
 func insertHolds(tx *gorm.DB, gid string, purchases batch.Batch, state stockapi.State, reasons batch.Refusal) error {
-	const width = 9
+	const width = 10
 	args := make([]any, 0, width*purchases.Len())
 	for lot, purchase := range purchases.All() {
-		args = append(args, lot.Terms.Sale, purchase.Buyer, purchase.ID, int64(purchase.Quantity),
+		args = append(args, lot.Terms.Sale, purchase.Buyer, purchase.ID, lot.Terms.Variant, int64(purchase.Quantity),
 			string(state), reasons[purchase.ID], purchase.Hash, gid, lot.AdmittedAt(purchase))
 	}
 	statement := "INSERT INTO holds (" + newHoldColumns + ") VALUES " + sqldb.Tuples(len(args)/width, width)
@@ -71,7 +71,7 @@ func scanHolds(tx *gorm.DB, query string, args []any, each func(stockapi.Hold) e
 	}
 	defer rows.Close()
 	var h stockapi.Hold
-	fields := []any{&h.SaleID, &h.Buyer, &h.ID, &h.Quantity, (*string)(&h.State), &h.Reason, &h.Hash, &h.GID, &h.At, &h.Refunded, &h.WrittenOff}
+	fields := []any{&h.SaleID, &h.Buyer, &h.ID, &h.Variant, &h.Quantity, (*string)(&h.State), &h.Reason, &h.Hash, &h.GID, &h.At, &h.Refunded, &h.WrittenOff}
 	for rows.Next() {
 		if err := rows.Scan(fields...); err != nil {
 			return err

@@ -2,9 +2,9 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"time"
 
 	"gorm.io/gorm"
@@ -24,24 +24,56 @@ type saleRow struct {
 	// Undelivered is set while the gate may not have this version.
 	Undelivered  bool `gorm:"column:owed"`
 	FirstRequest []byte
+	HasVariants  bool
 }
 
 func (saleRow) TableName() string { return "sales" }
 
-func findSale(db *gorm.DB, id string) (row saleRow, err error) {
-	err = db.Where("id = ?", id).Take(&row).Error
-	if errors.Is(err, gorm.ErrRecordNotFound) {
-		return row, problem.New(problem.NotFound, "there is no sale %q", id)
+// findRows reads the sales that query selects. tx must lock them, or read as of one moment.
+func findRows(tx, query *gorm.DB) (rows []saleRow, _ error) {
+	if err := query.Find(&rows).Error; err != nil {
+		return nil, err
 	}
-	return row, err
+	return rows, loadVariants(tx, rows)
+}
+
+// findSales is findRows for callers who need only what goes on the wire.
+func findSales(tx, query *gorm.DB) ([]stockapi.Sale, error) {
+	rows, err := findRows(tx, query)
+	sales := make([]stockapi.Sale, len(rows))
+	for i, row := range rows {
+		sales[i] = row.Sale
+	}
+	return sales, err
+}
+
+func findSale(tx *gorm.DB, id string, clauses ...clause.Expression) (saleRow, error) {
+	rows, err := findRows(tx, tx.Clauses(clauses...).Where("id = ?", id))
+	if err != nil || len(rows) == 0 {
+		return saleRow{}, cmp.Or[error](err, problem.New(problem.NotFound, "there is no sale %q", id))
+	}
+	return rows[0], nil
+}
+
+// atOneMoment runs reads that all see the same state, such as those of sales and their variants.
+func atOneMoment[T any](ctx context.Context, db *gorm.DB, read func(tx *gorm.DB) (T, error)) (result T, err error) {
+	err = db.WithContext(ctx).Transaction(func(tx *gorm.DB) (err error) {
+		result, err = read(tx)
+		return err
+	}, oneMoment)
+	return result, err
+}
+
+func (s *Store) readSale(ctx context.Context, id string) (saleRow, error) {
+	return atOneMoment(ctx, s.db, func(tx *gorm.DB) (saleRow, error) { return findSale(tx, id) })
 }
 
 // CreateSale compares a repeat with the first request, not with the row, which edits may have changed.
 func (s *Store) CreateSale(ctx context.Context, creation stockapi.Creation) (stockapi.Created, error) {
-	db, sale := s.db.WithContext(ctx), creation.Sale
+	sale := creation.Sale
 	normalizeWindow(&sale)
 	request := sha256.Sum256(jsonx.Marshal(sale))
-	row, err := findSale(db, sale.ID)
+	row, err := s.readSale(ctx, sale.ID)
 	if problem.Is(err, problem.NotFound) {
 		if sale.StartsAt.IsZero() {
 			sale.StartsAt = time.Now().UTC().Truncate(time.Second)
@@ -50,9 +82,14 @@ func (s *Store) CreateSale(ctx context.Context, creation stockapi.Creation) (sto
 			return stockapi.Created{}, err
 		}
 		// Versions start at the time, so that they go on rising if a sale is deleted and its id used again.
-		sale.Available, sale.Version = sale.Total, time.Now().UnixMilli()
+		sale.Version = time.Now().UnixMilli()
+		fillStock(&sale)
 		err = sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error {
-			if err := tx.Create(&saleRow{Sale: sale, Undelivered: true, FirstRequest: request[:]}).Error; err != nil {
+			row := saleRow{Sale: sale, Undelivered: true, FirstRequest: request[:], HasVariants: len(sale.Variants) > 0}
+			if err := tx.Create(&row).Error; err != nil {
+				return err
+			}
+			if err := replaceVariants(tx, sale.ID, nil, sale.Variants); err != nil {
 				return err
 			}
 			return noteChange(tx, stockapi.SaleCreated, sale, creation.By)
@@ -60,7 +97,7 @@ func (s *Store) CreateSale(ctx context.Context, creation stockapi.Creation) (sto
 		if !sqldb.IsDuplicate(err) {
 			return stockapi.Created{Sale: sale, New: true}, err
 		}
-		row, err = findSale(db, sale.ID)
+		row, err = s.readSale(ctx, sale.ID)
 	}
 	if err == nil && !bytes.Equal(row.FirstRequest, request[:]) {
 		err = problem.New(problem.Conflict, "sale %q exists, and was created with other terms", sale.ID)
@@ -86,7 +123,7 @@ func checkWindow(sale stockapi.Sale) error {
 
 // GetSale reads a sale.
 func (s *Store) GetSale(ctx context.Context, id string) (stockapi.Sale, error) {
-	row, err := findSale(s.db.WithContext(ctx), id)
+	row, err := s.readSale(ctx, id)
 	return row.Sale, err
 }
 
@@ -96,25 +133,20 @@ func (s *Store) ListSales(ctx context.Context, request page.Request) (page.List[
 	if err := request.Position(&after); err != nil {
 		return page.List[stockapi.Sale]{}, err
 	}
-	var sales []stockapi.Sale
-	err := s.db.WithContext(ctx).Where("id > ?", after).Order("id").Limit(request.Size() + 1).Find(&sales).Error
+	sales, err := atOneMoment(ctx, s.db, func(tx *gorm.DB) ([]stockapi.Sale, error) {
+		return findSales(tx, tx.Where("id > ?", after).Order("id").Limit(request.Size()+1))
+	})
 	return page.Of(request, sales, func(sale stockapi.Sale) any { return sale.ID }), err
 }
 
 // ReadBalance reads sales, and holds as of the same moment.
 func (s *Store) ReadBalance(ctx context.Context, query stockapi.BalanceQuery) (balance stockapi.Balance, err error) {
-	var sales []stockapi.Sale
-	read := func(tx *gorm.DB) (err error) {
+	sales, err := atOneMoment(ctx, s.db, func(tx *gorm.DB) (_ []stockapi.Sale, err error) {
 		if balance.Holds, err = findHolds(tx, query.Keys, ""); err != nil {
-			return err
+			return nil, err
 		}
-		return tx.Where("id IN ?", query.Sales).Find(&sales).Error
-	}
-	if db := s.db.WithContext(ctx); len(query.Keys) == 0 {
-		err = read(db)
-	} else {
-		err = db.Transaction(read, oneMoment)
-	}
+		return findSales(tx, tx.Where("id IN ?", query.Sales))
+	})
 	balance.Sales = make(map[string]stockapi.Sale, len(sales))
 	for _, sale := range sales {
 		balance.Sales[sale.ID] = sale

@@ -19,23 +19,46 @@ import (
 //go:embed sql/take_units.sql
 var takeUnitsSQL string
 
-// take lets the database decide, in one statement for all the batch's sales. It reports whether each had the units.
+//go:embed sql/take_variant_units.sql
+var takeVariantUnitsSQL string
+
+// take lets the database decide, in one statement for all the batch's sales and one for all
+// their variants. It reports whether each had the units.
 func take(tx *gorm.DB, purchases batch.Batch) (bool, error) {
 	demands := demandsOf(purchases)
-	var args []any
+	var ofSales, ofVariants []any
 	for _, sale := range slices.Sorted(maps.Keys(demands)) { // Batches would deadlock if they locked sales in different orders.
-		args = append(args, sale, demands[sale].units, demands[sale].epoch, demands[sale].latest)
+		asked := demands[sale]
+		ofSales = append(ofSales, sale, asked.units, asked.epoch, asked.latest, asked.byVariant[""] > 0)
+		for variant, units := range asked.byVariant {
+			if variant != "" {
+				ofVariants = append(ofVariants, sale, variant, units)
+			}
+		}
 	}
-	asked := "SELECT ? AS sale, ? AS units, ? AS epoch, ? AS latest" + strings.Repeat(" UNION ALL SELECT ?, ?, ?, ?", len(demands)-1)
-	taken := tx.Exec(fmt.Sprintf(takeUnitsSQL, asked), args...)
-	if taken.Error != nil {
-		return false, fmt.Errorf("take units: %w", taken.Error)
+	taken, err := updateEach(tx, takeUnitsSQL, []string{"sale", "units", "epoch", "latest", "lacks_variant"}, ofSales)
+	if !taken || len(ofVariants) == 0 {
+		return taken, err
 	}
-	return taken.RowsAffected == int64(len(demands)), nil
+	return updateEach(tx, takeVariantUnitsSQL, []string{"sale", "variant", "units"}, ofVariants)
+}
+
+// updateEach runs a statement on a table made of values, and reports whether each of its rows changed one.
+func updateEach(tx *gorm.DB, statement string, columns []string, values []any) (bool, error) {
+	rows := len(values) / len(columns)
+	table := "SELECT ? AS " + strings.Join(columns, ", ? AS ") + strings.Repeat(" UNION ALL SELECT ?"+strings.Repeat(", ?", len(columns)-1), rows-1)
+	updated := tx.Exec(fmt.Sprintf(statement, table), values...)
+	if updated.Error != nil {
+		return false, fmt.Errorf("take units: %w", updated.Error)
+	}
+	return updated.RowsAffected == int64(rows), nil
 }
 
 // demand is what a batch asks of one sale: its units, its earliest epoch and its latest admission.
-type demand struct{ units, epoch, latest int64 }
+type demand struct {
+	units, epoch, latest int64
+	byVariant            map[string]int64
+}
 
 func demandsOf(purchases batch.Batch) map[string]*demand {
 	demands := map[string]*demand{}
@@ -43,14 +66,17 @@ func demandsOf(purchases batch.Batch) map[string]*demand {
 		lot := &purchases[i]
 		sum := demands[lot.Terms.Sale]
 		if sum == nil {
-			sum = &demand{epoch: math.MaxInt64}
+			sum = &demand{epoch: math.MaxInt64, byVariant: map[string]int64{}}
 			demands[lot.Terms.Sale] = sum
 		}
-		sum.epoch = min(sum.epoch, lot.Terms.Epoch)
+		var units int64
 		for j := range lot.Purchases {
-			sum.units += int64(lot.Purchases[j].Quantity)
+			units += int64(lot.Purchases[j].Quantity)
 			sum.latest = max(sum.latest, lot.AdmittedAt(&lot.Purchases[j]))
 		}
+		sum.epoch = min(sum.epoch, lot.Terms.Epoch)
+		sum.units += units
+		sum.byVariant[lot.Terms.Variant] += units
 	}
 	return demands
 }
@@ -69,11 +95,10 @@ func refuseDuplicates(tx *gorm.DB, purchases batch.Batch) error {
 
 // lockSales reads the batch's sales, by id. One is missing only if the database was restored from before it.
 func lockSales(tx *gorm.DB, purchases batch.Batch) (map[string]*stockapi.Sale, error) {
-	var rows []*stockapi.Sale
-	err := tx.Clauses(forUpdate).Where("id IN ?", slices.Collect(maps.Keys(demandsOf(purchases)))).Order("id").Find(&rows).Error
+	rows, err := findSales(tx, tx.Clauses(forUpdate).Where("id IN ?", slices.Collect(maps.Keys(demandsOf(purchases)))).Order("id"))
 	sales := map[string]*stockapi.Sale{}
-	for _, sale := range rows {
-		sales[sale.ID] = sale
+	for i, sale := range rows {
+		sales[sale.ID] = &rows[i]
 	}
 	return sales, err
 }
@@ -89,18 +114,25 @@ func refuseExcess(tx *gorm.DB, purchases batch.Batch) error {
 	if err != nil {
 		return err
 	}
+	available := map[item]int64{}
+	for _, sale := range sales {
+		for _, offer := range sale.Offers() {
+			available[item{sale.ID, offer.ID}] = min(offer.Available, sale.Available)
+		}
+	}
 	refusal := batch.Refusal{}
 	for lot, purchase := range purchases.All() {
-		switch sale := sales[lot.Terms.Sale]; {
+		switch sale, wanted := sales[lot.Terms.Sale], (item{lot.Terms.Sale, lot.Terms.Variant}); {
 		case isLost(lot, sale):
 			refusal[purchase.ID] = batch.Lost
 		case sale.ClosedAt != 0 && lot.AdmittedAt(purchase) > sale.ClosedAt:
 			refusal[purchase.ID] = string(problem.Ended)
-		case sale.Available == 0:
+		case available[wanted] == 0:
 			refusal[purchase.ID] = string(problem.SoldOut)
-		case sale.Available < int64(purchase.Quantity):
+		case min(available[wanted], sale.Available) < int64(purchase.Quantity):
 			refusal[purchase.ID] = string(problem.NotEnoughStock)
 		default:
+			available[wanted] -= int64(purchase.Quantity)
 			sale.Available -= int64(purchase.Quantity)
 		}
 	}
