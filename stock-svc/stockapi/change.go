@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"seckill/internal/batch"
+	"seckill/internal/claims"
 	"seckill/internal/problem"
 	"seckill/internal/rpc"
 )
@@ -41,7 +42,15 @@ type Edit struct {
 	// Close ends the sale for good.
 	Close bool `json:"close,omitzero"`
 
-	// These terms can change only until the first purchase.
+	Requires      *claims.Set         `json:"requires,omitzero"`
+	EarlyAccess   *claims.EarlyAccess `json:"early_access,omitzero"`
+	NoEarlyAccess bool                `json:"no_early_access,omitzero"`
+	Unlisted      *bool               `json:"unlisted,omitzero"`
+	// DrawAt can move until its time has come. Whether the sale is a draw at all is fixed like the terms below.
+	DrawAt *time.Time `json:"draw_at,omitzero"`
+	NoDraw bool       `json:"no_draw,omitzero"`
+
+	// These terms can change only until the first purchase or entry.
 	SKU      *string     `json:"sku,omitzero"`
 	Stock    *int64      `json:"stock,omitzero"`
 	Currency *string     `json:"currency,omitzero"`
@@ -57,7 +66,8 @@ type Edit struct {
 
 // NeedsUnused reports whether the edit names a term that is fixed by the first purchase.
 func (e Edit) NeedsUnused() bool {
-	return e.SKU != nil || e.Stock != nil || e.Currency != nil || e.Mode != nil || e.Branches != nil || e.Variants != nil
+	return e.SKU != nil || e.Stock != nil || e.Currency != nil || e.Mode != nil || e.Branches != nil || e.Variants != nil ||
+		e.DrawAt != nil || e.NoDraw
 }
 
 // Restocking adds units to a sale, or withdraws them, once for each key.
@@ -78,7 +88,7 @@ type Deletion struct {
 }
 
 // ErrUsed refuses the deletion of a sale.
-var ErrUsed = problem.New(problem.Conflict, "the sale has purchases, so it can only be closed")
+var ErrUsed = problem.New(problem.Conflict, "the sale has purchases or entries, so it can only be closed")
 
 // ChangeKind says what happened to a sale.
 type ChangeKind string
@@ -92,6 +102,7 @@ const (
 	SaleClosed    ChangeKind = "closed"
 	SaleRestocked ChangeKind = "restocked"
 	SaleRepaired  ChangeKind = "repaired"
+	SaleDrawn     ChangeKind = "drawn"
 	SaleDeleted   ChangeKind = "deleted"
 )
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"seckill/internal/batch"
+	"seckill/internal/claims"
 	"seckill/internal/page"
 	"seckill/internal/problem"
 	"seckill/internal/rpc"
@@ -34,6 +35,10 @@ type Sale struct {
 	Variants []Variant `json:"variants,omitempty" gorm:"-"`
 	// Branches are the keys of the added branches that each purchase must pass.
 	Branches []string `json:"branches,omitempty" gorm:"serializer:json"`
+	claims.Rules
+	// Unlisted keeps the sale out of the public list.
+	Unlisted bool `json:"unlisted,omitzero"`
+	Draw
 	// EarlierLimit is the highest PerBuyerLimit that the sale had before, if it had purchases by then.
 	EarlierLimit int `json:"earlier_limit,omitzero"`
 	// ClosedAt is when the gate took the close, in Unix milliseconds by Redis's clock. Later purchases are refused.
@@ -64,14 +69,14 @@ func (s Sale) Offers() []Variant {
 }
 
 // ErrVariant refuses a request whose variant, which may be empty, is none of the sale's offers.
-func ErrVariant(sale Sale, variant string) error {
+func ErrVariant(sale Sale, variant string) *problem.Error {
 	switch {
 	case len(sale.Variants) == 0:
-		return problem.New(problem.Invalid, "variant: this sale has no variants")
+		return problem.Field("variant", "this sale has no variants")
 	case variant == "":
-		return problem.New(problem.Invalid, "variant: this sale has variants, so name one")
+		return problem.Field("variant", "this sale has variants, so name one")
 	}
-	return problem.New(problem.Invalid, "variant: this sale has no variant %q", variant)
+	return problem.Field("variant", "this sale has no variant %q", variant)
 }
 
 // Terms is what a purchase admitted now would carry, in a sale of one item.
@@ -87,6 +92,14 @@ func (s Sale) TermsOf(variant Variant) batch.Terms {
 
 // HighestLimit is what the order database and the audit enforce, since a lower limit takes no order away.
 func (s Sale) HighestLimit() int { return max(s.PerBuyerLimit, s.EarlierLimit) }
+
+// EarlyStart is when the sale starts for buyers with early access.
+func (s Sale) EarlyStart() time.Time {
+	if s.EarlyAccess == nil {
+		return s.StartsAt
+	}
+	return s.EarlyAccess.StartsAt
+}
 
 // EndedBefore reports whether the sale was over at t.
 func (s Sale) EndedBefore(t time.Time) bool { return s.EndsAt != nil && s.EndsAt.Before(t) }
@@ -107,6 +120,8 @@ type Balance struct {
 const (
 	GetSale   rpc.Endpoint[string, Sale]                  = "/rpc/sales/get"
 	ListSales rpc.Endpoint[page.Request, page.List[Sale]] = "/rpc/sales/list"
+	// ListPublicSales leaves out the unlisted ones.
+	ListPublicSales rpc.Endpoint[page.Request, page.List[Sale]] = "/rpc/sales/list-public"
 	// ReadBalance leaves out the sales and holds that do not exist.
 	ReadBalance rpc.Endpoint[BalanceQuery, Balance] = "/rpc/sales/balance"
 	// WithUnsoldHolds returns those of the sales that have a frozen or held hold.

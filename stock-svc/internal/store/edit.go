@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"slices"
@@ -10,43 +9,15 @@ import (
 
 	"gorm.io/gorm"
 
-	"seckill/internal/jsonx"
 	"seckill/internal/problem"
-	"seckill/internal/sqldb"
 	"seckill/stock-svc/stockapi"
 )
 
-// change runs apply on the locked sale row. If that changes anything, the new version is due to the gate and the event log.
-func (s *Store) change(ctx context.Context, id string, kind stockapi.ChangeKind, by stockapi.Author, apply func(tx *gorm.DB, sale *stockapi.Sale) error) (stockapi.Sale, error) {
-	var row saleRow
-	err := sqldb.Transact(ctx, s.db, func(tx *gorm.DB) (err error) {
-		if row, err = findSale(tx, id, forUpdate); err != nil {
-			return err
-		}
-		before, variants := jsonx.Marshal(row.Sale), slices.Clone(row.Variants)
-		if err := apply(tx, &row.Sale); err != nil || bytes.Equal(before, jsonx.Marshal(row.Sale)) {
-			return err
-		}
-		row.Version++
-		row.Undelivered, row.HasVariants = true, len(row.Variants) > 0
-		if err := noteChange(tx, kind, row.Sale, by); err != nil {
-			return err
-		}
-		if kind == stockapi.SaleDeleted {
-			return cmp.Or(replaceVariants(tx, id, variants, nil), tx.Delete(&row).Error)
-		}
-		if err := replaceVariants(tx, id, variants, row.Variants); err != nil {
-			return err
-		}
-		return tx.Select("*").Updates(&row).Error
-	})
-	return row.Sale, err
-}
-
 // EditSale changes a sale's terms. Purchases that are already admitted keep theirs.
 func (s *Store) EditSale(ctx context.Context, edit stockapi.Edit) (stockapi.Sale, error) {
-	return s.change(ctx, edit.Sale, kindOf(edit), edit.By, func(tx *gorm.DB, sale *stockapi.Sale) error {
-		movesWindow := edit.StartsAt != nil || edit.EndsAt != nil || edit.NoEnd
+	return s.change(ctx, edit.Sale, kindOf(edit), edit.By, func(tx *gorm.DB, row *saleRow) error {
+		sale := &row.Sale
+		movesWindow := edit.StartsAt != nil || edit.EndsAt != nil || edit.NoEnd || edit.DrawAt != nil || edit.EarlyAccess != nil
 		if sale.Closed && (movesWindow || edit.Paused != nil) {
 			return errClosed(sale.ID)
 		}
@@ -57,6 +28,14 @@ func (s *Store) EditSale(ctx context.Context, edit stockapi.Edit) (stockapi.Sale
 			for i, variant := range *edit.Variants {
 				sale.Variants[i].Name, sale.Variants[i].Price = variant.Name, variant.Price
 			}
+		}
+		if err := editDraw(row, edit); err != nil {
+			return err
+		}
+		setIfGiven(&sale.Requires, edit.Requires)
+		setIfGiven(&sale.Unlisted, edit.Unlisted)
+		if edit.EarlyAccess != nil || edit.NoEarlyAccess {
+			sale.EarlyAccess = edit.EarlyAccess
 		}
 		if edit.PerBuyerLimit != nil && *edit.PerBuyerLimit < sale.PerBuyerLimit {
 			sale.EarlierLimit = sale.HighestLimit()
@@ -110,11 +89,12 @@ func editFixedTerms(tx *gorm.DB, sale *stockapi.Sale, edit stockapi.Edit) error 
 	note("variants", edit.Variants != nil && !slices.EqualFunc(*edit.Variants, sale.Variants, func(a, b stockapi.Variant) bool {
 		return a.ID == b.ID && a.SKU == b.SKU && a.Total == b.Total
 	}))
+	note("draw_at", edit.DrawAt != nil && sale.DrawAt == nil || edit.NoDraw && sale.DrawAt != nil)
 	if len(changed) == 0 {
 		return nil
 	}
-	if used, err := hasHolds(tx, sale.ID); err != nil || used || !edit.Unused {
-		return cmp.Or[error](err, problem.New(problem.Conflict, "%s: cannot change once the sale has a purchase", strings.Join(changed, ", ")))
+	if used, err := isUsed(tx, sale); err != nil || used || !edit.Unused {
+		return cmp.Or[error](err, problem.New(problem.Conflict, "%s: cannot change once the sale has a purchase or an entry", strings.Join(changed, ", ")))
 	}
 	setIfGiven(&sale.SKU, edit.SKU)
 	setIfGiven(&sale.Total, edit.Stock)
@@ -129,16 +109,31 @@ func editFixedTerms(tx *gorm.DB, sale *stockapi.Sale, edit stockapi.Edit) error 
 	return nil
 }
 
-func hasHolds(tx *gorm.DB, sale string) (bool, error) {
-	var first []string
-	err := tx.Table("holds").Where("sale_id = ?", sale).Limit(1).Pluck("id", &first).Error
-	return len(first) > 0, err
+// editDraw moves the draw, which is possible until its time has come.
+func editDraw(row *saleRow, edit stockapi.Edit) error {
+	if edit.DrawAt == nil && !edit.NoDraw || edit.DrawAt != nil && row.DrawAt != nil && normalize(*edit.DrawAt).Equal(*row.DrawAt) {
+		return nil
+	}
+	if row.Drawn() || row.DrawAt != nil && !time.Now().Before(*row.DrawAt) {
+		return problem.New(problem.Conflict, "draw_at: cannot change once its time has come")
+	}
+	row.DrawAt = edit.DrawAt
+	commitToSeed(row)
+	return nil
 }
 
-// DeleteSale removes a sale that has no purchase, and returns it as it was.
+// isUsed reports whether anyone has bought or entered.
+func isUsed(tx *gorm.DB, sale *stockapi.Sale) (bool, error) {
+	var first []string
+	err := tx.Table("holds").Where("sale_id = ?", sale.ID).Limit(1).Pluck("id", &first).Error
+	return len(first) > 0 || sale.Entries > 0, err
+}
+
+// DeleteSale removes a sale that has no purchase or entry, and returns it as it was.
 func (s *Store) DeleteSale(ctx context.Context, deletion stockapi.Deletion) (stockapi.Sale, error) {
-	return s.change(ctx, deletion.Sale, stockapi.SaleDeleted, deletion.By, func(tx *gorm.DB, sale *stockapi.Sale) error {
-		if used, err := hasHolds(tx, sale.ID); err != nil || used {
+	return s.change(ctx, deletion.Sale, stockapi.SaleDeleted, deletion.By, func(tx *gorm.DB, row *saleRow) error {
+		sale := &row.Sale
+		if used, err := isUsed(tx, sale); err != nil || used {
 			return cmp.Or[error](err, stockapi.ErrUsed)
 		}
 		sale.Closed, sale.EndsAt = true, new(time.Now().UTC())

@@ -12,7 +12,8 @@ import (
 
 // Mend corrects holds and recounts the sale in one step, so that no other buyer gets a unit in between.
 func (s *Store) Mend(ctx context.Context, mending stockapi.Mending) (stockapi.Sale, error) {
-	return s.change(ctx, mending.Sale, stockapi.SaleRepaired, mending.By, func(tx *gorm.DB, sale *stockapi.Sale) error {
+	return s.change(ctx, mending.Sale, stockapi.SaleRepaired, mending.By, func(tx *gorm.DB, row *saleRow) error {
+		sale := &row.Sale
 		// Whatever takes or returns units writes the sale's row before it commits. We have that row's
 		// lock, so the committed holds are just those that the row must account for.
 		var sums []struct {

@@ -22,7 +22,8 @@ type restock struct {
 
 // Restock adds or withdraws units, once for each key.
 func (s *Store) Restock(ctx context.Context, request stockapi.Restocking) (stockapi.Sale, error) {
-	return s.change(ctx, request.Sale, stockapi.SaleRestocked, request.By, func(tx *gorm.DB, sale *stockapi.Sale) error {
+	return s.change(ctx, request.Sale, stockapi.SaleRestocked, request.By, func(tx *gorm.DB, row *saleRow) error {
+		sale := &row.Sale
 		var earlier []restock
 		if err := tx.Where("sale_id = ? AND idempotency_key = ?", request.Sale, request.Key).Find(&earlier).Error; err != nil {
 			return err

@@ -25,6 +25,8 @@ type saleRow struct {
 	Undelivered  bool `gorm:"column:owed"`
 	FirstRequest []byte
 	HasVariants  bool
+	// SecretSeed never leaves this service before the draw.
+	SecretSeed string
 }
 
 func (saleRow) TableName() string { return "sales" }
@@ -50,9 +52,13 @@ func findSales(tx, query *gorm.DB) ([]stockapi.Sale, error) {
 func findSale(tx *gorm.DB, id string, clauses ...clause.Expression) (saleRow, error) {
 	rows, err := findRows(tx, tx.Clauses(clauses...).Where("id = ?", id))
 	if err != nil || len(rows) == 0 {
-		return saleRow{}, cmp.Or[error](err, problem.New(problem.NotFound, "there is no sale %q", id))
+		return saleRow{}, cmp.Or[error](err, errNoSale(id))
 	}
 	return rows[0], nil
+}
+
+func errNoSale(id string) *problem.Error {
+	return problem.New(problem.NotFound, "there is no sale %q", id)
 }
 
 // atOneMoment runs reads that all see the same state, such as those of sales and their variants.
@@ -84,18 +90,19 @@ func (s *Store) CreateSale(ctx context.Context, creation stockapi.Creation) (sto
 		// Versions start at the time, so that they go on rising if a sale is deleted and its id used again.
 		sale.Version = time.Now().UnixMilli()
 		fillStock(&sale)
+		row = saleRow{Sale: sale, Undelivered: true, FirstRequest: request[:], HasVariants: len(sale.Variants) > 0}
+		commitToSeed(&row)
 		err = sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error {
-			row := saleRow{Sale: sale, Undelivered: true, FirstRequest: request[:], HasVariants: len(sale.Variants) > 0}
 			if err := tx.Create(&row).Error; err != nil {
 				return err
 			}
 			if err := replaceVariants(tx, sale.ID, nil, sale.Variants); err != nil {
 				return err
 			}
-			return noteChange(tx, stockapi.SaleCreated, sale, creation.By)
+			return noteChange(tx, stockapi.SaleCreated, row.Sale, creation.By)
 		})
 		if !sqldb.IsDuplicate(err) {
-			return stockapi.Created{Sale: sale, New: true}, err
+			return stockapi.Created{Sale: row.Sale, New: true}, err
 		}
 		row, err = s.readSale(ctx, sale.ID)
 	}
@@ -105,36 +112,29 @@ func (s *Store) CreateSale(ctx context.Context, creation stockapi.Creation) (sto
 	return stockapi.Created{Sale: row.Sale}, err
 }
 
-// normalizeWindow gives the times the zone and precision that the database will.
-func normalizeWindow(sale *stockapi.Sale) {
-	sale.StartsAt = sale.StartsAt.UTC().Truncate(time.Millisecond)
-	if sale.EndsAt != nil {
-		sale.EndsAt = new(sale.EndsAt.UTC().Truncate(time.Millisecond))
-	}
-}
-
-func checkWindow(sale stockapi.Sale) error {
-	if sale.EndsAt != nil && !sale.EndsAt.After(sale.StartsAt) {
-		return problem.New(problem.Invalid, "ends_at: %s is not after starts_at, %s",
-			sale.EndsAt.Format(time.RFC3339), sale.StartsAt.Format(time.RFC3339))
-	}
-	return nil
-}
-
 // GetSale reads a sale.
 func (s *Store) GetSale(ctx context.Context, id string) (stockapi.Sale, error) {
 	row, err := s.readSale(ctx, id)
 	return row.Sale, err
 }
 
-// ListSales pages through the sales by id.
+// ListSales pages through all sales by id.
 func (s *Store) ListSales(ctx context.Context, request page.Request) (page.List[stockapi.Sale], error) {
+	return s.listSales(ctx, request, "id > ?")
+}
+
+// ListPublicSales leaves out the unlisted ones.
+func (s *Store) ListPublicSales(ctx context.Context, request page.Request) (page.List[stockapi.Sale], error) {
+	return s.listSales(ctx, request, "id > ? AND NOT unlisted")
+}
+
+func (s *Store) listSales(ctx context.Context, request page.Request, condition string) (page.List[stockapi.Sale], error) {
 	var after string
 	if err := request.Position(&after); err != nil {
 		return page.List[stockapi.Sale]{}, err
 	}
 	sales, err := atOneMoment(ctx, s.db, func(tx *gorm.DB) ([]stockapi.Sale, error) {
-		return findSales(tx, tx.Where("id > ?", after).Order("id").Limit(request.Size()+1))
+		return findSales(tx, tx.Where(condition, after).Order("id").Limit(request.Size()+1))
 	})
 	return page.Of(request, sales, func(sale stockapi.Sale) any { return sale.ID }), err
 }

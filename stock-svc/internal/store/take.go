@@ -49,7 +49,7 @@ func updateEach(tx *gorm.DB, statement string, columns []string, values []any) (
 	table := "SELECT ? AS " + strings.Join(columns, ", ? AS ") + strings.Repeat(" UNION ALL SELECT ?"+strings.Repeat(", ?", len(columns)-1), rows-1)
 	updated := tx.Exec(fmt.Sprintf(statement, table), values...)
 	if updated.Error != nil {
-		return false, fmt.Errorf("take units: %w", updated.Error)
+		return false, fmt.Errorf("update counts: %w", updated.Error)
 	}
 	return updated.RowsAffected == int64(rows), nil
 }
