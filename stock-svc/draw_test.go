@@ -111,7 +111,6 @@ func TestABlockedOrErasedBuyerLosesAndTheBlockOutlastsTheErasure(t *testing.T) {
 	s := newDraw(t, 1)
 	buyers := s.enterInOrder(wishes(1, 1, 1)...)
 	block := call(s, stockapi.SetBlock, stockapi.Block{Buyer: buyers[0], Blocked: true})
-	assert.Equal(t, block, call(s, stockapi.SetBlock, stockapi.Block{Buyer: buyers[0], Blocked: true}))
 	assert.Equal(t, draw.Lost, s.entry(buyers[0]).Status)
 	call(s, stockapi.Erase, stockapi.Erasure{Buyer: buyers[0], Pseudonym: "x0"})
 	assert.Equal(t, problem.NotEligible, s.enter(buyers[0], stockapi.Wish{Quantity: 1}).Refusal.Code)

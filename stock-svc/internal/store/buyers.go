@@ -23,14 +23,12 @@ var renameHoldsSQL string
 // SetBlock blocks a buyer or lifts their block.
 func (s *Store) SetBlock(ctx context.Context, block stockapi.Block) (stockapi.Block, error) {
 	block.Digest, block.At = stockapi.DigestOf(block.Buyer), time.Now().UTC().Truncate(time.Millisecond)
+	if !block.Blocked {
+		block.Buyer, block.Reason = "", ""
+	}
 	err := sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error {
 		// The sequence keeps up with the clock, so that it goes on rising for the gates after a restore.
 		if err := tx.Exec("UPDATE block_sequence SET seq = GREATEST(seq + 1, ?)", block.At.UnixMilli()).Error; err != nil {
-			return err
-		}
-		before := stockapi.Block{Buyer: block.Buyer}
-		if err := tx.Omit("buyer").Where("digest = ?", block.Digest).Find(&before).Error; err != nil || before.Blocked == block.Blocked {
-			block = before
 			return err
 		}
 		if err := tx.Table("block_sequence").Pluck("seq", &block.Seq).Error; err != nil {

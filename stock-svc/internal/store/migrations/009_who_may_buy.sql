@@ -1,7 +1,7 @@
 -- +goose Up
 CREATE TABLE IF NOT EXISTS blocks (
   digest  BINARY(40)     NOT NULL PRIMARY KEY COMMENT 'SHA-1 of the buyer, in hex',
-  buyer   VARBINARY(128) NOT NULL COMMENT 'empty once erased',
+  buyer   VARBINARY(128) NOT NULL COMMENT 'empty once the buyer is erased or the block is lifted',
   blocked BOOL           NOT NULL COMMENT 'a lifted block keeps its row, so that the gates hear of that',
   seq     BIGINT         NOT NULL,
   actor   VARBINARY(255) NOT NULL,
