@@ -57,12 +57,18 @@ const (
 	Early    Standing = "early"
 )
 
+// Holder decodes a buyer's claims on demand.
+type Holder interface{ Claims() map[string]any }
+
+// Claims makes a set its own Holder.
+func (s Set) Claims() map[string]any { return s }
+
 // StandingOf judges a buyer. It asks for their claims only if the rules need them.
-func (r Rules) StandingOf(claims func() Set) Standing {
+func (r Rules) StandingOf(buyer Holder) Standing {
 	if r.Open() {
 		return Ordinary
 	}
-	switch held := claims(); {
+	switch held := Set(buyer.Claims()); {
 	case !held.Meets(r.Requires):
 		return Excluded
 	case r.EarlyAccess != nil && held.Meets(r.EarlyAccess.Requires):

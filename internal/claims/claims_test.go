@@ -26,6 +26,6 @@ func TestAClaimMatchesItsValueOrAListThatHoldsIt(t *testing.T) {
 	} {
 		var held claims.Set
 		require.NoError(t, jsonx.Unmarshal([]byte(token), &held))
-		assert.Equal(t, standing, rules.StandingOf(func() claims.Set { return held }), token)
+		assert.Equal(t, standing, rules.StandingOf(held), token)
 	}
 }

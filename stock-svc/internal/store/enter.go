@@ -80,7 +80,7 @@ func enter(tx *gorm.DB, sale saleRow, members []int, applications []stockapi.App
 
 // judge returns why an application is refused, or nil. offer is nil if the sale has no such variant.
 func judge(sale *stockapi.Sale, offer *stockapi.Variant, a *stockapi.Application, blocked bool, now time.Time) *problem.Error {
-	standing, start := sale.StandingOf(func() claims.Set { return a.Claims }), sale.StartsAt
+	standing, start := sale.StandingOf(a.Claims), sale.StartsAt
 	if standing == claims.Early {
 		start = sale.EarlyStart()
 	}
