@@ -7,7 +7,7 @@ LINTER   := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 PLATFORM  = $(shell go env GOOS)-$(shell go env GOARCH)
 RELEASE   = seckill-$(shell sed -n 's/^const version = "\(.*\)"/\1/p' cmd/seckill/version.go)-$(PLATFORM)
 
-.PHONY: build run demo test test-outside lint vulncheck dist servers
+.PHONY: build run demo test test-outside test-clients lint vulncheck dist servers
 
 build:
 	go build -o bin/seckill ./cmd/seckill
@@ -29,6 +29,11 @@ test-outside: $(OUTSIDE)
 	go mod download
 	unshare --net $$([ "$$(id -u)" = 0 ] || echo --map-root-user) sh -c 'PATH=$$PATH:/usr/sbin:/sbin && ip link set lo up && \
 		go run ./stack/stacktest/share go test -tags outside -count 1 -timeout 30m -v -run "^TestOutside$(ONLY)" ./stack'
+
+# Clients that are generated from /openapi.json, in Go and in TypeScript. This downloads the generators.
+test-clients:
+	@scripts/install-missing $(SERVERS) npm=npm
+	go test -tags generators -count 1 -run '^TestGenerated' ./e2e/shop
 
 lint: $(LINTER)
 	go vet -tags outside ./...
