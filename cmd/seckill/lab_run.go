@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"syscall"
@@ -15,11 +16,24 @@ type labListCommand struct{}
 
 func (labListCommand) Run() error { return experiments.List(os.Stdout) }
 
-type labRunCommand struct {
-	Name string  `arg:"" help:"An experiment from 'seckill lab list'."`
+// playFlags is what `lab run` and `lab inject` share.
+type playFlags struct {
 	Mode *string `enum:"saga,tcc" placeholder:"MODE" help:"saga or tcc. The default is saga, unless the experiment has only tcc."`
 	Step bool    `help:"Wait for Enter before each step."`
 	Keep bool    `help:"Afterwards, leave the console up on the transaction until Ctrl-C."`
+}
+
+func (f playFlags) play(ctx context.Context, experiment experiments.Experiment) error {
+	options := experiments.Options{Step: f.Step, Keep: f.Keep, In: os.Stdin, Out: os.Stdout}
+	if f.Mode != nil {
+		options.Mode = batch.Mode(*f.Mode)
+	}
+	return onThrowAwayStack(ctx, func(ctx context.Context) error { return experiment.Run(ctx, options) })
+}
+
+type labRunCommand struct {
+	Name string `arg:"" help:"An experiment from 'seckill lab list'."`
+	playFlags
 }
 
 func (c labRunCommand) Run(ctx context.Context) error {
@@ -27,11 +41,34 @@ func (c labRunCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	options := experiments.Options{Step: c.Step, Keep: c.Keep, In: os.Stdin, Out: os.Stdout}
-	if c.Mode != nil {
-		options.Mode = batch.Mode(*c.Mode)
+	return c.play(ctx, experiment)
+}
+
+type labInjectCommand struct {
+	Fault string `arg:"" help:"What happens to the call."`
+	Call  string `arg:"" help:"The call, as receiver.step."`
+	playFlags
+}
+
+// Help lists the choices in `seckill lab inject --help`.
+func (labInjectCommand) Help() string {
+	text := "Faults:\n\n"
+	for _, fault := range experiments.Faults {
+		text += fmt.Sprintf("  %-15sthe call %s\n", fault.Name, fault.Effect)
 	}
-	return onThrowAwayStack(ctx, func(ctx context.Context) error { return experiment.Run(ctx, options) })
+	text += "\nCalls:"
+	for _, call := range experiments.Targets {
+		text += " " + call.Name
+	}
+	return text
+}
+
+func (c labInjectCommand) Run(ctx context.Context) error {
+	experiment, err := experiments.Inject(c.Fault, c.Call)
+	if err != nil {
+		return err
+	}
+	return c.play(ctx, experiment)
 }
 
 // onThrowAwayStack lets run clean up also when the terminal is closed, or the reader of a pipe has gone.

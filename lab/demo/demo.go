@@ -63,8 +63,8 @@ func rollBack(s *stage.Stage, out *screen.Screen) sale {
 	if s.Err() != nil {
 		return sale{}
 	}
-	out.Show("%s", screen.Wrap(`Ann has bought the one unit that a buyer may have. Suppose that Redis forgets it, and she tries again.
-		T1 is the global transaction of that second purchase.`, 0))
+	out.Show("%s", screen.Wrap(`Ann has bought the one unit that a buyer may have. T1 is a transaction for a second one.
+		The stock service takes a unit and commits, the order service refuses, and DTM has the unit given back.`, 0))
 	pause := func() bool { return !out.Terminal || loop.Sleep(s.Context(), readingPause) == nil }
 	out.Pace(pause, func() { experiments.Rollback(s) })
 	return sale{id: s.Sale(), orders: 1}

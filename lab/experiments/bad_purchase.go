@@ -21,7 +21,7 @@ var badPurchase = Experiment{
 		s.Buy("ann").Outcome()
 		s.Begin()
 		s.Transact(0, "bo", "ann", "cy").Wait()
-		s.Expect("DAMAGE: bo and cy got nothing; the orders are", s.End().Orders, "ann unpaid")
+		s.ExpectDamage("Bo and Cy got nothing, and the only order is the old one", s.End().Orders, "ann unpaid")
 
 		s.Act("The settler splits the batch")
 		s.Sell(9)

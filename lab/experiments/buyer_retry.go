@@ -13,7 +13,7 @@ var buyerRetry = Experiment{
 	Story: func(s *stage.Stage) {
 		s.Act("Without an idempotency key")
 		sendTwice(s, "")
-		s.Expect("DAMAGE: orders for the one unit that ann wanted", len(s.End().Orders), 2)
+		s.ExpectDamage("Orders for the one unit that ann wanted", len(s.End().Orders), 2)
 
 		s.Act("With an idempotency key")
 		same := sendTwice(s, "cart-1")

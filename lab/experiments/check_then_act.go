@@ -32,7 +32,7 @@ var checkThenAct = Experiment{
 				shop.order(buyer)
 			}
 		})
-		s.Expect("DAMAGE: orders for the one unit", s.End().Orders.Units(), len(buyers))
+		s.ExpectDamage("Orders for the one unit", s.End().Orders.Units(), len(buyers))
 
 		s.Act("One Lua script")
 		s.Sell(1)

@@ -8,9 +8,8 @@ import (
 var commit = Experiment{
 	Name:  "commit",
 	Title: "A commit",
-	Prediction: `One purchase becomes one global transaction, which ends with a hold in the stock database and an
-		order in the order database. In a saga, DTM calls each service once. In a TCC, the settler tries
-		both, and DTM then confirms both.`,
+	Prediction: `One purchase becomes one transaction across both databases. It ends with a hold in the stock
+		database and an order in the order database.`,
 	Story: func(s *stage.Stage) {
 		s.Act("Ann buys a unit")
 		s.Sell(3)

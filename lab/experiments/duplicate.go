@@ -10,15 +10,18 @@ import (
 var duplicate = Experiment{
 	Name:  "duplicate",
 	Title: "A call is delivered twice",
-	Prediction: `A stock service that runs whatever arrives takes two units for one order. Behind the barrier, the
-		copy finds its row already there, does nothing, and gets the same 200.`,
+	Prediction: `The stock service is a plain counter here, as in most tutorials. If it runs whatever arrives, a
+		repeated call takes two units for one order. Behind the barrier, the same counter finds that it has
+		handled the call, does nothing, and answers 200 again.`,
 	Story: func(s *stage.Stage) {
 		s.Act("A plain counter, without the barrier")
 		s.ReplaceStockBranch(withoutBarrier(s.StockDB, counter))
 		deliverTwice(s)
 		s.ExpectUnits(s.End(), 2, 1)
 
-		s.Act("The stock service, behind its barrier")
+		s.Act("The same counter, behind the barrier")
+		s.ShowBarriers()
+		s.ReplaceStockBranch(counter.Behind(s.StockBarrier()))
 		status := deliverTwice(s)
 		s.ExpectUnits(s.End(), 1, 1)
 		s.Expect("the answer to the copy", status, http.StatusOK)

@@ -1,7 +1,6 @@
 package experiments
 
 import (
-	"seckill/internal/batch"
 	"seckill/lab/stage"
 	"seckill/orchestrator/dtmapi"
 	"seckill/stack/rig"
@@ -9,17 +8,20 @@ import (
 
 var earlyUndo = Experiment{
 	Name:  "early-undo",
-	Title: "A compensation comes before its action",
+	Title: "An undo comes for a step that never ran",
 	Prediction: `Bo's call to the stock service never arrives, and his transaction is given up. DTM cannot know that
 		the call had no effect, so it sends the undo. A plain counter gives back a unit that it never took:
-		Ann's, which can now be sold twice. The barrier sees that the action has no row, and skips the undo.`,
+		Ann's, which can now be sold twice. Behind the barrier, the same counter sees that it has never
+		handled the call, and skips the undo.`,
 	Story: func(s *stage.Stage) {
 		s.Act("A plain counter, without the barrier")
 		s.ReplaceStockBranch(withoutBarrier(s.StockDB, counter))
 		undoWhatNeverRan(s)
 		s.ExpectUnits(s.End(), 0, 1)
 
-		s.Act("The stock service, behind its barrier")
+		s.Act("The same counter, behind the barrier")
+		s.ShowBarriers()
+		s.ReplaceStockBranch(counter.Behind(s.StockBarrier()))
 		status := undoWhatNeverRan(s)
 		s.ExpectUnits(s.End(), 1, 1)
 		s.Expect("DTM's status", status, dtmapi.Failed)
@@ -37,10 +39,6 @@ func undoWhatNeverRan(s *stage.Stage) dtmapi.Status {
 
 // impatient starts a transaction that is given up as soon as one call goes unanswered.
 func impatient(s *stage.Stage, buyer string) stage.Work {
-	if s.Mode == batch.Saga {
-		s.Note("The settler's sagas never give up, so the lab starts one of its own, with a timeout of a second.")
-	} else {
-		s.Note("The lab starts a TCC of its own, so that no settler runs the purchase again.")
-	}
+	s.Note("The lab starts a transaction for %s that is given up if a call goes unanswered.", buyer)
 	return s.Transact(1, buyer)
 }

@@ -16,13 +16,14 @@ import (
 // All lists the experiments in the order of the guide. A new one is a file and a line here.
 var All = []Experiment{
 	twoWrites,
-	commit,
-	stockRefuses,
-	orderRefuses,
 	lostReply,
+	commit,
+	orderRefuses,
+	stockRefuses,
 	orchestratorKilled,
 	middleState,
 	tccTimeout,
+	doomedPurchase,
 	duplicate,
 	earlyUndo,
 	lateAction,
@@ -30,6 +31,7 @@ var All = []Experiment{
 	outbox,
 	checkThenAct,
 	buyerRetry,
+	wrongGate,
 	stampede,
 	redisWiped,
 	badPurchase,
@@ -43,8 +45,8 @@ type Experiment struct {
 	// Only is set if the story fits one mode alone, and Why then gives the reason.
 	Only batch.Mode
 	Why  string
-	// BothModes is set if the story plays each mode in turn by itself.
-	BothModes bool
+	// Plays is set if the story picks its patterns itself, so that a mode means nothing to it. It names them, as "saga, then tcc".
+	Plays string
 	// Stack shapes the stack. Its zero value runs every role in one process.
 	Stack rig.Options
 	// Needs, if set, returns an error that names a program which is not installed.
@@ -57,7 +59,7 @@ func (e Experiment) Modes() []batch.Mode {
 	switch {
 	case e.Only != "":
 		return []batch.Mode{e.Only}
-	case e.BothModes:
+	case e.Plays != "":
 		return []batch.Mode{batch.Saga}
 	}
 	return []batch.Mode{batch.Saga, batch.TCC}

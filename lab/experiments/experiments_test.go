@@ -121,7 +121,17 @@ func TestAnExperimentWithOneModeRefusesTheOther(t *testing.T) {
 func TestTheGuideLeadsThroughEveryExperiment(t *testing.T) {
 	guide, err := os.ReadFile("../../docs/lab.md")
 	require.NoError(t, err)
+	var names []string
 	for _, experiment := range experiments.All {
-		assert.True(t, strings.Contains(string(guide), "`"+experiment.Name+"`"), "docs/lab.md does not name %s", experiment.Name) //nolint:testifylint // Contains would print the guide
+		names = append(names, experiment.Name)
+	}
+	for _, fault := range experiments.Faults {
+		names = append(names, fault.Name)
+	}
+	for _, call := range experiments.Targets {
+		names = append(names, call.Name)
+	}
+	for _, name := range names {
+		assert.True(t, strings.Contains(string(guide), "`"+name+"`"), "docs/lab.md does not name %s", name) //nolint:testifylint // Contains would print the guide
 	}
 }

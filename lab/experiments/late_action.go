@@ -11,10 +11,10 @@ import (
 
 var lateAction = Experiment{
 	Name:  "late-action",
-	Title: "An action comes after its compensation",
+	Title: "A step arrives after its undo",
 	Prediction: `Bo's call to the stock service is stuck in the network. His transaction is given up, its undo finds
 		nothing to do, and then the call arrives. Without the barrier it takes a unit that nobody will ever
-		give back. With it, the undo has left a placeholder in the action's row, and the action is refused.`,
+		give back. With it, the undo has left a placeholder where the call would be noted, so the call is refused.`,
 	Story: func(s *stage.Stage) {
 		s.Act("The stock service's own code, without the barrier")
 		s.ReplaceStockBranch(withoutBarrier(s.StockDB, stocksvc.Branch()))
@@ -22,6 +22,7 @@ var lateAction = Experiment{
 		s.ExpectUnits(s.End(), 1, 0)
 
 		s.Act("The same code, behind the barrier")
+		s.ShowBarriers()
 		status := arriveAfterTheUndo(s)
 		s.ExpectUnits(s.End(), 0, 0)
 		s.Expect("the answer to the late call", status, http.StatusConflict)

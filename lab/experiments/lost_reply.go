@@ -11,8 +11,8 @@ var lostReply = Experiment{
 	Name:  "lost-reply",
 	Title: "A lost reply",
 	Prediction: `The order service commits, and its reply is lost. A shop that takes silence for a no gives the
-		stock back, and is left with an order without stock. A coordinator takes it for "unknown": a saga
-		asks again, and a TCC cancels both tries and is run anew. Either way there is one order.`,
+		stock back, and is left with an order without stock. DTM takes silence for "unknown",
+		and goes on until it has an answer. Then there is one order, and one unit is taken.`,
 	Story: func(s *stage.Stage) {
 		s.Act("Silence is taken for a no")
 		s.Sell(3)

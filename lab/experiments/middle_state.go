@@ -15,7 +15,7 @@ var middleState = Experiment{
 	Prediction: `Each step of a saga is final in its own database: halfway, a hold looks like any other, and the
 		buyer can see the order before DTM has decided. A TCC's tries are marked as tentative: the hold
 		is frozen, and the order is hidden until the decision.`,
-	BothModes: true,
+	Plays: "saga, then tcc",
 	Story: func(s *stage.Stage) {
 		s.Mode = batch.Saga
 		s.Act("Saga")

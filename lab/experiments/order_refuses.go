@@ -2,35 +2,35 @@ package experiments
 
 import (
 	"seckill/lab/stage"
+	"seckill/orchestrator/dtmapi"
 	"seckill/stack/rig"
 )
 
 var orderRefuses = Experiment{
 	Name:  "order-refuses",
-	Title: "A rollback by the order service",
-	Prediction: `Ann has her one unit, and the gate forgets it. The stock service takes a second unit for her, and
-		commits. The order database refuses, by a CHECK on her limit. DTM undoes the stock's step, and
-		the unit is for sale again.`,
+	Title: "A rollback: the second step refuses",
+	Prediction: `A buyer may have one unit, and Ann has hers. A transaction for a second one begins. The stock service
+		knows nothing of limits, takes a unit and commits. The order service refuses. A commit cannot be
+		rolled back, so DTM has the stock service give the unit back.`,
 	Story: func(s *stage.Stage) {
-		s.Act("The gate is wrong about a buyer")
+		s.Act("Ann asks for one unit too many")
 		Rollback(s)
 	},
 }
 
-// Rollback plays a purchase that the order service refuses. The demo shows it too.
+// Rollback plays a transaction that the order service refuses. The demo shows it too.
 func Rollback(s *stage.Stage) {
 	s.Sell(3)
 	s.Buy("ann").Outcome()
 	s.Begin()
-	s.Forget("ann")
 	undo := s.Trap(stage.Undo(rig.Stock))
-	ann := s.Buy("ann")
+	second := s.Transact(0, "ann")
 	undo.Await()
-	halfway := s.Books()
-	s.Note("The databases disagree now: %d units are taken, and %d is ordered.", halfway.Taken(), halfway.Orders.Units())
+	s.Note("The stock service is next to undo its step. Until it has, the databases disagree.")
+	halfway := s.Rows("Now")
 	undo.Release()
-	outcome := ann.Outcome()
+	status := second.Wait()
 	s.ExpectUnits(s.End(), 1, 1)
 	s.Expect("units taken before the undo", halfway.Taken(), 2)
-	s.Expect("ann is told", outcome, "failed: limit_reached")
+	s.Expect("DTM's status", status, dtmapi.Failed)
 }

@@ -10,8 +10,8 @@ var outbox = Experiment{
 	Name:  "outbox",
 	Title: "A cancel, with a crash before the stock hears of it",
 	Prediction: `Ann cancels, and the shop dies before it has told the stock service. If the news was only in the
-		shop's memory, her unit never comes back. With an outbox, the same UPDATE marks the order as owing
-		that news, and the relay delivers it after the restart. Bo then buys the unit.`,
+		shop's memory, her unit never comes back. With an outbox, the UPDATE that cancels the order also
+		marks it as news to deliver, and the relay delivers it after the restart. Bo then buys the unit.`,
 	Story: func(s *stage.Stage) {
 		s.Act("Without an outbox")
 		s.Sell(1)

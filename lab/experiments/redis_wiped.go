@@ -22,7 +22,7 @@ var redisWiped = Experiment{
 		shop.set(2)
 		shop.sell("bo")
 		shop.sell("cy")
-		s.Expect("DAMAGE: orders for the two units", s.End().Orders.Units(), 3)
+		s.ExpectDamage("Orders for the two units", s.End().Orders.Units(), 3)
 
 		s.Act("The databases are the truth")
 		s.Sell(2)

@@ -34,6 +34,9 @@ type Options struct {
 // Run plays the experiment on a stack of its own, which it then throws away.
 func (e Experiment) Run(ctx context.Context, options Options) error {
 	mode := cmp.Or(options.Mode, e.Modes()[0])
+	if mode != batch.Saga && mode != batch.TCC {
+		return fmt.Errorf("the mode must be saga or tcc, not %q", mode)
+	}
 	if e.Only != "" && mode != e.Only {
 		return fmt.Errorf("%s runs only with --mode %s, because %s", e.Name, e.Only, e.Why)
 	}
@@ -69,10 +72,11 @@ func (e Experiment) Run(ctx context.Context, options Options) error {
 }
 
 func (e Experiment) introduce(out *screen.Screen, mode batch.Mode) {
+	out.Define(stage.Glossary)
 	label := string(mode)
 	switch {
-	case e.BothModes:
-		label = "saga, then tcc"
+	case e.Plays != "":
+		label = e.Plays
 	case e.Only != "":
 		label += " only"
 	}
@@ -89,7 +93,7 @@ func verdict(out *screen.Screen, claims stage.Claims) error {
 		out.Show("%s%s", label, out.Paint(screen.Red, fmt.Sprintf("Not as predicted: %d of %d checks failed.", claims.Broken, claims.Held+claims.Broken)))
 		return ErrNotAsPredicted
 	}
-	out.Show("%s%s", label, out.Paint(screen.Green, fmt.Sprintf("As predicted: all %d checks hold.", claims.Held)))
+	out.Show("%s%s", label, out.Paint(screen.Green, fmt.Sprintf("As predicted, in all %d checks.", claims.Held)))
 	return nil
 }
 

@@ -32,6 +32,7 @@ var slowRefusal = Experiment{
 }
 
 func overtakeTheSlowCall(s *stage.Stage) dtmapi.Status {
+	s.ShowBarriers()
 	s.Sell(1)
 	s.Buy("ann").Outcome()
 	s.Begin()

@@ -38,8 +38,8 @@ var stampede = Experiment{
 			shop.set(available)
 			shop.sell(buyer)
 		})
-		s.Expect("DAMAGE: orders for the two units", s.End().Orders.Units(), len(buyers))
-		s.Expect("reads of the whole sale", reloads(s), len(buyers))
+		s.ExpectDamage("Orders for the two units", s.End().Orders.Units(), len(buyers))
+		s.ExpectDamage("Reads of the whole sale", reloads(s), len(buyers))
 
 		s.Act("One rebuild, under a lock")
 		s.Sell(2)

@@ -2,30 +2,23 @@ package experiments
 
 import (
 	"seckill/lab/stage"
+	"seckill/orchestrator/dtmapi"
 	"seckill/stack/rig"
 )
 
 var stockRefuses = Experiment{
 	Name:  "stock-refuses",
-	Title: "A rollback by the stock service",
-	Prediction: `The gate in Redis admits a purchase, but the last unit is gone when the stock service is asked.
-		The database has the last word: it refuses, the order service is never asked for an order, and
-		the purchase fails as sold out.`,
+	Title: "A rollback: the first step refuses",
+	Prediction: `Ann has bought the last unit, and a transaction for Bo begins. The stock service refuses, so the order
+		service is never asked for an order. DTM sends the undo all the same, and it finds nothing to do.`,
 	Story: func(s *stage.Stage) {
-		s.Act("The gate is wrong about the stock")
+		s.Act("Bo asks for a unit that is gone")
 		s.Sell(1)
+		s.Buy("ann").Outcome()
 		s.Begin()
-		onItsWay := s.Trap(stage.Do(rig.Stock))
-		ann := s.Buy("ann")
-		onItsWay.Await()
-		s.Note("The gate has said yes. Meanwhile, someone writes off the last unit by hand, in SQL.")
-		s.Check(s.StockDB.Exec("UPDATE sales SET total = 0, available = 0 WHERE id = ?", s.Sale()).Error)
-		onItsWay.Release()
-		outcome := ann.Outcome()
-		books := s.End()
-		s.ExpectUnits(books, 0, 0)
-		s.Expect("ann is told", outcome, "failed: sold_out")
+		status := s.Transact(0, "bo").Wait()
+		s.ExpectUnits(s.End(), 1, 1)
+		s.Expect("DTM's status", status, dtmapi.Failed)
 		s.Expect("requests for an order", len(s.Deliveries(stage.Do(rig.Order))), 0)
-		s.Expect("holds", books.Holds, "ann failed")
 	},
 }

@@ -37,6 +37,7 @@ type Screen struct {
 	colour   bool
 
 	mu        sync.Mutex
+	undefined []Term
 	recording bool
 	recorded  []string
 	err       error
@@ -67,7 +68,7 @@ func (s *Screen) Show(format string, args ...any) {
 	step := fmt.Sprintf(format, args...) + "\n"
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.recording {
+	if step += s.definitions(step); s.recording {
 		s.recorded = append(s.recorded, step)
 	} else if s.err == nil {
 		_, s.err = io.WriteString(s.Out, step)

@@ -69,15 +69,27 @@ func (s *Stage) Books() (books Books) {
 		books.Orders = append(books.Orders, Row{o.Buyer, o.Status, remark, o.GID, o.Quantity, o.Units()})
 	}
 	for _, rows := range []Rows{books.Holds, books.Orders} {
-		slices.SortFunc(rows, func(a, b Row) int { return cmp.Or(cmp.Compare(a.Buyer, b.Buyer), cmp.Compare(b.State, a.State)) })
+		slices.SortFunc(rows, func(a, b Row) int {
+			return cmp.Or(cmp.Compare(a.Buyer, b.Buyer), cmp.Compare(b.State, a.State), cmp.Compare(a.GID, b.GID))
+		})
 	}
 	return books
 }
 
-// Rows shows both databases under a label, with the barrier rows of the transactions on the timeline.
+// ShowBarriers has Rows also show the barrier rows of the transactions on the timeline, until the act ends.
+func (s *Stage) ShowBarriers() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.act.barriers = true
+}
+
+// Rows shows both databases under a label.
 func (s *Stage) Rows(label string) Books {
 	books := s.Books()
-	gids := s.transactions()
+	var gids []string
+	if s.showsBarriers() {
+		gids = s.transactions()
+	}
 	lines := slices.Concat(
 		table("stock", "sales", []string{fmt.Sprintf("total %d, available %d", books.Total, books.Available)}),
 		table("", "holds", s.describe(books.Holds)),
@@ -90,6 +102,12 @@ func (s *Stage) Rows(label string) Books {
 		s.screen.Show("\n%s  %s%s\n", s.screen.Paint(screen.Cyan, fmt.Sprintf("%9s", label)), s.screen.Paint(screen.Cyan, "│ "), strings.Join(lines, indent))
 	}
 	return books
+}
+
+func (s *Stage) showsBarriers() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.act.barriers
 }
 
 func table(database, name string, rows []string) (lines []string) {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"seckill/lab/faults"
-	"seckill/lab/screen"
 	"seckill/stack/rig"
 )
 
@@ -79,6 +78,11 @@ func (s *Stage) Repeat(call faults.Call) int {
 	return s.network.Repeat(call)
 }
 
+// AwaitLateCalls waits until the calls that were overtaken, and are no longer held, have been answered.
+func (s *Stage) AwaitLateCalls() {
+	s.Until("the late calls to arrive", func() bool { return s.network.Pending() == 0 })
+}
+
 func (s *Stage) onCall(call faults.Call) faults.Fault {
 	s.showRequest(call)
 	s.mu.Lock()
@@ -91,7 +95,7 @@ func (s *Stage) onCall(call faults.Call) faults.Fault {
 	s.mu.Unlock()
 	fault := apply(call)
 	if fault.Overtake {
-		s.showBranchCall(faults.Delivery{Call: call}, screen.Red, "stuck on the way")
+		s.showStuck(call)
 	}
 	return fault
 }

@@ -46,6 +46,14 @@ func (s *Stage) Sale() string {
 	return s.act.sale
 }
 
+// AwaitRemaining waits until the API shows that many units for sale.
+func (s *Stage) AwaitRemaining(units int64) {
+	s.Until(fmt.Sprint(units, " units to be for sale"), func() bool {
+		shown, err := s.Rig.Operator.Sale(s.ctx, s.Sale())
+		return s.Check(err) && shown.Remaining == units
+	})
+}
+
 // Begin shows the rows as they are, and starts the timeline.
 func (s *Stage) Begin() {
 	s.Rows("Before")

@@ -61,6 +61,7 @@ type act struct {
 	began      time.Time // zero while the timeline is off
 	gids       []string
 	rules      []*rule
+	barriers   bool
 	deliveries []faults.Delivery
 }
 

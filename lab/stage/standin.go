@@ -21,9 +21,14 @@ type standIn struct{ branch atomic.Pointer[http.Handler] }
 
 // ReplaceStockBranch has run answer the stock's branch until the act ends.
 func (s *Stage) ReplaceStockBranch(run salebranch.Runner) {
+	s.standIn.branch.Store(new(barrier.Serve(s.StockBarrier(), run)))
+}
+
+// StockBarrier returns the barrier in the stock database, for a stand-in to run behind.
+func (s *Stage) StockBarrier() *barrier.Guard {
 	guard, err := barrier.New(s.ctx, s.StockDB, s.Rig.StockToken)
 	s.Check(err)
-	s.standIn.branch.Store(new(barrier.Serve(guard, run)))
+	return guard
 }
 
 // frontStock listens for the stock service, which is at url, and returns its own URL.

@@ -30,7 +30,7 @@ var (
 		"/rpc/holds/fail":     {"settler", "record the failure"},
 		"/rpc/holds/snapshot": {"api", "read the sale and all its holds"},
 		"/rpc/holds/move":     {"relay", "release the hold"},
-		"/rpc/outbox/clear":   {"relay", "clear the order's owed mark"},
+		"/rpc/outbox/clear":   {"relay", "note that the news was delivered"},
 	}
 )
 
@@ -89,8 +89,19 @@ func (s *Stage) showDelivery(d faults.Delivery) {
 	if errand, shown := errands[d.Path]; shown && bytes.Contains(d.Body, jsonx.Marshal(s.Sale())) {
 		s.Line(errand[0], string(d.Role), errand[1], style, result)
 	}
-	if d.Branch() {
+	switch disturbed := d.Copy || d.Fault.DropRequest || d.Fault.DropReply || d.Fault.Overtake; {
+	case d.Branch():
 		s.showBranchCall(d, style, result)
+	case disturbed && d.Role == rig.Orchestrator && toDTM[d.Op] != "":
+		s.Line("network", "DTM", s.name(d.GID)+" "+toDTM[d.Op], style, result)
+	}
+}
+
+func (s *Stage) showStuck(call faults.Call) {
+	if call.Branch() {
+		s.showBranchCall(faults.Delivery{Call: call}, screen.Red, "stuck on the way")
+	} else {
+		s.Note("That call is stuck on the way.")
 	}
 }
 
@@ -105,7 +116,7 @@ func (s *Stage) showBranchCall(d faults.Delivery, style screen.Style, result str
 	case d.Copy:
 		from = "network"
 	case d.Fence:
-		from, what = "settler", fmt.Sprintf("%s %s again, to be sure of it", s.name(d.GID), d.Op)
+		from, what = "settler", fmt.Sprintf("%s repeat the undo: %s", s.name(d.GID), step)
 	case d.Op == "try":
 		from = starter(d.GID)
 	}
