@@ -6,7 +6,7 @@
 // arrives after its undo is refused.
 //
 // A service says what it does and how it takes that back, as a [Branch], and serves it with [Handler].
-// The database is MariaDB or MySQL.
+// With XA and AT it writes no undo: see [Guard.EnableGlobal]. The database is MariaDB or MySQL.
 package barrier
 
 import (
@@ -66,8 +66,8 @@ type Work[T any] func(tx *gorm.DB, call Call[T]) error
 
 // Branch is one service's part in a global transaction whose payload is a T.
 type Branch[T any] struct {
-	// Do is a saga's action, a TCC's try, or the receipt of a message. It may return Refuse, and
-	// what it has written is then dropped.
+	// Do is a saga's action, a TCC's try, the receipt of a message, and all that XA and AT need.
+	// It may return Refuse, and what it has written is then dropped.
 	Do Work[T]
 	// Confirm is a TCC's confirm. It is nil if Do leaves nothing to confirm.
 	Confirm Work[T]
@@ -79,6 +79,7 @@ type Branch[T any] struct {
 type Guard struct {
 	db      *gorm.DB
 	secrets []string
+	global  *global // nil until EnableGlobal
 }
 
 // New creates the barrier's tables in db if need be. A call must bear its gid's signature by one of

@@ -57,9 +57,13 @@ func Serve[T any](guard *Guard, run Runner[T]) http.Handler {
 			answer(w, http.StatusOK, reply)
 		case errors.Is(err, ErrIrreversible):
 			answer(w, http.StatusConflict, barrierapi.Reply{Irreversible: true})
+		case errors.Is(err, errNotSent):
+			answerText(w, http.StatusConflict, err.Error())
 		case refused:
 			answerText(w, http.StatusConflict, refusal.Error())
-		case errors.Is(err, errBadCall):
+		case errors.Is(err, ErrDirtyRow), errors.Is(err, ErrLocked): // DTM keeps this text, for the operator who must mend the row
+			answerText(w, http.StatusInternalServerError, err.Error())
+		case errors.Is(err, errBadCall), errors.Is(err, ErrCannotUndo):
 			answerText(w, http.StatusBadRequest, err.Error())
 		default:
 			complain.Do(func() {
@@ -85,10 +89,16 @@ func readCall[T any](w http.ResponseWriter, r *http.Request) (call Call[T], _ er
 		GID: query.Get("gid"), Pattern: barrierapi.Pattern(query.Get("trans_type")), BranchID: query.Get("branch_id"),
 		Op: barrierapi.Op(query.Get("op")), Fence: query.Has(barrierapi.FenceParameter),
 	}
+	if query.Get(barrierapi.PatternParameter) == string(AT) && call.Pattern == TCC {
+		call.Pattern = AT
+	}
 	for _, id := range []string{call.GID, call.BranchID} {
 		if id == "" || len(id) > maxIDBytes {
 			return call, fmt.Errorf("%w: gid and branch_id must have 1 to %d bytes", errBadCall, maxIDBytes)
 		}
+	}
+	if call.Op == barrierapi.Check { // DTM sends no body with a message's check
+		return call, nil
 	}
 	body := http.MaxBytesReader(w, r.Body, maxPayloadBytes)
 	if json.UnmarshalRead(body, &call.Payload, json.MatchCaseInsensitiveNames(true)) != nil {

@@ -15,7 +15,7 @@ type pattern interface {
 	deliver(ctx context.Context, guard *Guard, call Delivery, branch boundBranch) (barrierapi.Reply, error)
 }
 
-var patterns = map[barrierapi.Pattern]pattern{Saga: saga{}, TCC: tcc{}}
+var patterns = map[barrierapi.Pattern]pattern{Saga: saga{}, TCC: tcc{}, XA: xa{}, AT: at{}, Message: message{}}
 
 // boundBranch is a Branch whose functions have been given their call, so that patterns need not know the payload's type.
 type boundBranch struct{ do, confirm, undo localWork }

@@ -45,6 +45,8 @@ const (
 	// CredentialParameter carries the gid's signature by a secret of the branch's own. It travels
 	// in the URL because DTM sends the same headers to every branch.
 	CredentialParameter = "credential"
+	// PatternParameter is "at" in the URL of a branch whose TCC is an AT.
+	PatternParameter = "pattern"
 	// FenceParameter marks an undo that the caller sends itself, for a transaction that DTM has given up.
 	FenceParameter = "fence"
 )
@@ -55,6 +57,9 @@ func Sign(secret, gid string) string {
 	mac.Write([]byte(gid))
 	return hex.EncodeToString(mac.Sum(nil))
 }
+
+// NotSent is the body of a 409 to a message's check, if the sender has neither committed nor refused.
+const NotSent = "the sender's local transaction did not commit"
 
 // Reply is the body of a branch's answer to an undo.
 type Reply struct {
@@ -74,3 +79,13 @@ type Row struct {
 	Refusal   *Refusal  `json:"refusal,omitzero" gorm:"serializer:json"`
 	CreatedAt time.Time `json:"created_at" gorm:"column:create_time"`
 }
+
+// Decision is what a coordinator has decided for a gid.
+type Decision int
+
+// The decisions.
+const (
+	Undecided Decision = iota
+	ToCommit
+	ToRollBack
+)

@@ -28,6 +28,7 @@ type Transaction struct {
 	Type             string     `json:"trans_type"`
 	Status           Status     `json:"status"`
 	RollbackReason   string     `json:"rollback_reason,omitzero"`
+	CheckURL         string     `json:"query_prepared,omitzero"`
 	CustomData       string     `json:"custom_data,omitzero"`
 	CreateTime       time.Time  `json:"create_time"`
 	UpdateTime       time.Time  `json:"update_time"`
@@ -45,7 +46,9 @@ func (t Transaction) Finished() bool { return t.Status == Succeed || t.Status ==
 
 // ForceStopped reports whether an operator stopped a saga or TCC before any rollback began.
 // DTM records a reason with every rollback of ours, and none with a force stop.
-func (t Transaction) ForceStopped() bool { return t.Status == Failed && t.RollbackReason == "" }
+func (t Transaction) ForceStopped() bool {
+	return t.Status == Failed && t.RollbackReason == "" && t.Type != "msg" // DTM gives a dropped message no reason either
+}
 
 // Op is one op of one branch: its action, compensation, confirm or cancel.
 type Op struct {

@@ -4,6 +4,8 @@
 //
 //	outcome, err := flows.Run(ctx, gid, flow.Saga(debit.With(transfer), credit.With(transfer)))
 //
+// [Saga], [TCC] and [Message] make plans. With [Client.Global], XA and AT need none.
+//
 // The coordinator is DTM: seckill's orchestrator, or an unmodified server. The gid is the transaction's
 // name, which the caller chooses. Running a gid again gives the same outcome and has no further effect,
 // so a caller that has crashed, or lost its answer, runs the same gid with the same plan.
@@ -51,13 +53,17 @@ type pattern interface {
 	start(ctx context.Context, c *Client, gid string, plan Plan) error
 	// ops returns the op that DTM sends on its way to a commit, and the one that takes a step back.
 	ops() (forward, undo barrierapi.Op)
+	// decide submits or aborts a prepared transaction whose caller has stopped.
+	decide(ctx context.Context, c *Client, stored record) error
 	// waitingAt returns the step whose answer DTM needs next.
 	waitingAt(stored record) Step
-	// explain says why a transaction was rolled back.
-	explain(stored record) Outcome
+	// conclude ends a transaction that DTM calls failed.
+	conclude(ctx context.Context, c *Client, stored record) (Outcome, error)
 }
 
-var patterns = map[barrierapi.Pattern]pattern{barrierapi.Saga: saga{}, barrierapi.TCC: tcc{}}
+var patterns = map[barrierapi.Pattern]pattern{
+	barrierapi.Saga: saga{}, barrierapi.TCC: tcc{}, barrierapi.XA: xa{}, barrierapi.AT: at{}, barrierapi.Message: message{},
+}
 
 // request is what DTM is told of any transaction, whatever its pattern.
 func (c *Client) request(gid string, transType barrierapi.Pattern, plan Plan) dtmapi.Request {

@@ -41,6 +41,8 @@ func (c *Client) Stop(ctx context.Context, gid string) error {
 			return err
 		case stored.Status == dtmapi.Unknown:
 			return ErrUnknown
+		case stored.Type == string(barrierapi.Message): // its sender may have committed
+			return ErrCannotStop
 		case stored.Status == dtmapi.Prepared: // unlike a force stop, an abort cannot overtake a submit
 			lastErr = c.dtm.Abort(ctx, gid, stored.Type, "it was stopped before the decision")
 		case stored.Status == dtmapi.Submitted && stored.Type != string(barrierapi.Saga):
@@ -70,14 +72,14 @@ func (c *Client) conclude(ctx context.Context, stored record) (Outcome, error) {
 	case dtmapi.Succeed:
 		return Outcome{Result: Committed}, nil
 	case dtmapi.Failed:
-		return c.undoAll(ctx, stored)
+		return stored.pattern.conclude(ctx, c, stored)
 	default:
 		return Outcome{}, &UnfinishedError{Status: stored.Status, Step: stored.pattern.waitingAt(stored).Name, Op: stored.pendingOp()}
 	}
 }
 
-func (c *Client) undoAll(ctx context.Context, stored record) (Outcome, error) {
-	outcome := stored.pattern.explain(stored)
+// undoAll sends every undo, last step first. outcome is what DTM's record says of the rollback.
+func (c *Client) undoAll(ctx context.Context, stored record, outcome Outcome) (Outcome, error) {
 	_, undo := stored.pattern.ops()
 	for _, step := range slices.Backward(stored.steps) {
 		said, err := c.repeat(ctx, stored, step, undo)
@@ -95,10 +97,14 @@ func (c *Client) undoAll(ctx context.Context, stored record) (Outcome, error) {
 	return outcome, nil
 }
 
-// confirmAll finishes a transaction that is past its point of no return. A saga has nothing left to do by then.
+// confirmAll finishes a transaction that is past its point of no return.
 func (c *Client) confirmAll(ctx context.Context, stored record) (Outcome, error) {
+	forward, _ := stored.pattern.ops()
+	if forward == barrierapi.Action { // a saga has nothing left to do once its last action has run
+		return Outcome{Result: Committed}, nil
+	}
 	for _, step := range slices.Backward(stored.steps) {
-		if _, err := c.repeat(ctx, stored, step, barrierapi.Confirm); err != nil {
+		if _, err := c.repeat(ctx, stored, step, forward); err != nil {
 			return Outcome{}, err
 		}
 	}

@@ -49,7 +49,7 @@ func (o Outcome) String() string {
 var (
 	// ErrForceStopped means that DTM was told to give the transaction up, and undid nothing. Conclude ends it.
 	ErrForceStopped = errors.New("the transaction was force-stopped")
-	// ErrCannotStop means that the decision to commit has been made, and only the second phase is left.
+	// ErrCannotStop means that the decision to commit may have been made, so that only the second phase is left.
 	ErrCannotStop = errors.New("the transaction is already being committed, and cannot be stopped")
 	// ErrUnknown means that DTM has no record of the gid.
 	ErrUnknown = errors.New("DTM does not know the transaction")
@@ -70,8 +70,8 @@ func (e *UnfinishedError) Error() string {
 	return fmt.Sprintf("the transaction is still %s, and waits for the %s of %s", e.Status, e.Op, e.Step)
 }
 
-// UndoError means that a step did not answer a call of Conclude with success. Op is an undo or,
-// past the point of no return, a confirm. The call is made again by the next Advance or Conclude.
+// UndoError means that a step did not answer a call of Conclude with success. Op is an undo, a
+// message's check or, past the point of no return, a confirm. The call is made again by the next Advance or Conclude.
 type UndoError struct {
 	Step string
 	Op   barrierapi.Op

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"net/url"
@@ -53,7 +54,7 @@ type Step struct {
 	skipped bool
 }
 
-// Plan is a pattern with its steps. Saga and TCC make one.
+// Plan is a pattern with its steps. Saga, TCC and Message make one.
 type Plan struct {
 	// Timeout is how long the transaction may take to reach its decision. DTM counts whole seconds.
 	Timeout time.Duration
@@ -62,6 +63,8 @@ type Plan struct {
 
 	pattern barrierapi.Pattern
 	steps   []Step
+	sender  Sender                      // of a message
+	body    func(context.Context) error // of an XA or an AT, which finds its steps as it runs
 }
 
 func newPlan(pattern barrierapi.Pattern, timeout time.Duration, steps []Step) Plan {
@@ -80,7 +83,7 @@ func (p Plan) check(gid string) error {
 	if err := checkGID(gid); err != nil {
 		return err
 	}
-	if len(p.steps) == 0 || len(p.steps) > maxSteps {
+	if len(p.steps) == 0 && p.body == nil || len(p.steps) > maxSteps {
 		return fmt.Errorf("%w: a plan has 1 to %d steps", ErrInvalid, maxSteps)
 	}
 	if len(p.note()) > maxNoteBytes {
@@ -93,6 +96,9 @@ func (p Plan) check(gid string) error {
 		if step.PointOfNoReturn && i != len(p.steps)-1 {
 			return fmt.Errorf("%w: step %q is a point of no return, and must come last", ErrInvalid, step.Name)
 		}
+	}
+	if p.pattern == barrierapi.Message {
+		return p.sender.check()
 	}
 	return nil
 }

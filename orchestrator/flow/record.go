@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 
@@ -16,13 +17,15 @@ import (
 // note is what DTM has no place for. It is kept in the transaction's custom_data, so that
 // a caller who has only the gid can name its steps and conclude it.
 type note struct {
-	Steps []string `json:"steps"`
+	// Pattern tells an AT from a TCC.
+	Pattern barrierapi.Pattern `json:"pattern"`
+	Steps   []string           `json:"steps,omitempty"`
 	// PointOfNoReturn is set if the last step is one.
 	PointOfNoReturn bool `json:"point_of_no_return,omitzero"`
 }
 
 func (p Plan) note() string {
-	var kept note
+	kept := note{Pattern: p.pattern}
 	for _, step := range p.steps {
 		kept.Steps, kept.PointOfNoReturn = append(kept.Steps, step.Name), step.PointOfNoReturn
 	}
@@ -41,15 +44,19 @@ type record struct {
 // read returns the record of a gid, whose status is Unknown if DTM has none.
 func (c *Client) read(ctx context.Context, gid string, amendments []Amendment) (record, error) {
 	detail, err := c.dtm.Query(ctx, gid)
-	stored := record{Transaction: detail.Transaction, pattern: patterns[barrierapi.Pattern(detail.Transaction.Type)], ops: detail.Ops}
-	if err != nil || stored.Status == dtmapi.Unknown {
-		return stored, err
+	if err != nil || detail.Transaction.Status == dtmapi.Unknown {
+		return record{}, err
 	}
+	return recordOf(detail, amendments)
+}
+
+func recordOf(detail dtmapi.Detail, amendments []Amendment) (record, error) {
+	kept := note{Pattern: barrierapi.Pattern(detail.Transaction.Type)}
+	_ = jsonx.Unmarshal([]byte(detail.Transaction.CustomData), &kept) // another client's transaction has no note
+	stored := record{Transaction: detail.Transaction, pattern: patterns[kept.Pattern], ops: detail.Ops}
 	if stored.pattern == nil {
-		return stored, fmt.Errorf("%w: %s is a %s, which this package does not run", ErrInvalid, gid, stored.Type)
+		return stored, fmt.Errorf("%w: %s is a %s, which this package does not run", ErrInvalid, stored.GID, stored.Type)
 	}
-	var kept note
-	_ = jsonx.Unmarshal([]byte(stored.CustomData), &kept) // another client's transaction has no note
 	forward, _ := stored.pattern.ops()
 	for _, op := range detail.Ops {
 		if op.Op != string(forward) {
@@ -58,6 +65,8 @@ func (c *Client) read(ctx context.Context, gid string, amendments []Amendment) (
 		step := Step{URL: op.URL, id: op.BranchID, payload: op.Payload}
 		if number, _ := strconv.Atoi(op.BranchID); number >= 1 && number <= len(kept.Steps) {
 			step.Name, step.PointOfNoReturn = kept.Steps[number-1], kept.PointOfNoReturn && number == len(kept.Steps)
+		} else if address, err := url.Parse(op.URL); err == nil && (kept.Pattern == barrierapi.XA || kept.Pattern == barrierapi.AT) {
+			step.Name = address.Query().Get(nameParameter)
 		}
 		for _, amend := range amendments {
 			amend(&step)
@@ -102,3 +111,11 @@ func (r record) lastUnanswered(op barrierapi.Op) Step {
 }
 
 func (r record) cause() string { return cmp.Or(r.RollbackReason, "it was force-stopped") }
+
+// withLastDeciding makes the last step the point of no return.
+func (r record) withLastDeciding() record {
+	if len(r.steps) > 0 {
+		r.steps[len(r.steps)-1].PointOfNoReturn = true
+	}
+	return r
+}

@@ -72,10 +72,9 @@ func (c *Client) Advance(ctx context.Context, gid string, plan Plan, amendments 
 
 func (c *Client) advance(ctx context.Context, stored record, amendments []Amendment) (_ Outcome, err error) {
 	if stored.Status == dtmapi.Prepared {
-		// Nobody can tell which first phases have run, so a prepared transaction is never continued.
-		abortErr := c.dtm.Abort(ctx, stored.GID, stored.Type, "its caller stopped before the decision")
+		decideErr := stored.pattern.decide(ctx, c, stored)
 		if stored, err = c.read(ctx, stored.GID, amendments); err != nil || stored.Status == dtmapi.Prepared {
-			return Outcome{}, errors.Join(err, abortErr, &UnfinishedError{Status: dtmapi.Prepared})
+			return Outcome{}, errors.Join(err, decideErr, &UnfinishedError{Status: dtmapi.Prepared})
 		}
 	}
 	if stored.ForceStopped() {

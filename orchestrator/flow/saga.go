@@ -23,13 +23,24 @@ func (saga) ops() (forward, undo barrierapi.Op) { return barrierapi.Action, barr
 
 // start hands DTM the whole plan, and DTM makes every call.
 func (saga) start(ctx context.Context, c *Client, gid string, plan Plan) error {
-	request := c.request(gid, barrierapi.Saga, plan)
-	for _, step := range plan.steps {
-		address := step.signedURL(gid) // DTM's op parameter tells the action from the compensation
+	return c.dtm.Submit(ctx, withSteps(c.request(gid, barrierapi.Saga, plan), plan.steps))
+}
+
+// withSteps adds the steps of a pattern in which DTM makes every call.
+func withSteps(request dtmapi.Request, steps []Step) dtmapi.Request {
+	for _, step := range steps {
+		address := step.signedURL(request.GID) // DTM's op parameter tells the action from the compensation
 		request.Steps = append(request.Steps, map[string]string{"action": address, "compensate": address})
 		request.Payloads = append(request.Payloads, string(step.payload))
 	}
-	return c.dtm.Submit(ctx, request)
+	return request
+}
+
+// decide has nothing to do, because a saga is submitted as it is stored.
+func (saga) decide(context.Context, *Client, record) error { return nil }
+
+func (s saga) conclude(ctx context.Context, c *Client, stored record) (Outcome, error) {
+	return c.undoAll(ctx, stored, s.explain(stored))
 }
 
 func (saga) waitingAt(stored record) Step {

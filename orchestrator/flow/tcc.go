@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"seckill/barrier-sql/barrierapi"
-	"seckill/orchestrator/dtmapi"
 )
 
 // defaultTimeout is how long the caller has for its tries. After it, DTM cancels them.
@@ -23,10 +22,10 @@ type tcc struct{ twoPhase }
 func (tcc) ops() (forward, undo barrierapi.Op) { return barrierapi.Confirm, barrierapi.Cancel }
 
 // start makes each try itself, and leaves the second phase to DTM.
-func (t tcc) start(ctx context.Context, c *Client, gid string, plan Plan) error {
+func (tcc) start(ctx context.Context, c *Client, gid string, plan Plan) error {
 	return c.inTwoPhases(ctx, c.request(gid, barrierapi.TCC, plan), func(ctx context.Context) error {
 		for _, step := range plan.steps {
-			if err := t.join(ctx, c, gid, step); err != nil {
+			if err := c.join(ctx, delivery{gid: gid, transType: barrierapi.TCC, step: step, op: barrierapi.Try}, string(step.payload)); err != nil {
 				return err
 			}
 		}
@@ -34,16 +33,8 @@ func (t tcc) start(ctx context.Context, c *Client, gid string, plan Plan) error 
 	})
 }
 
-// join registers a step before its try, so that DTM can cancel a try whose answer is lost.
-func (tcc) join(ctx context.Context, c *Client, gid string, step Step) error {
-	address := step.signedURL(gid)
-	err := c.dtm.Register(ctx, dtmapi.Registration{
-		GID: gid, Type: string(barrierapi.TCC), BranchID: step.id, Payload: string(step.payload), Confirm: address, Cancel: address,
-	})
-	if err != nil {
-		return err
-	}
-	return c.firstPhase(ctx, delivery{gid: gid, transType: barrierapi.TCC, step: step, op: barrierapi.Try})
-}
-
 func (tcc) waitingAt(stored record) Step { return stored.lastUnanswered(stored.pendingOp()) }
+
+func (t tcc) conclude(ctx context.Context, c *Client, stored record) (Outcome, error) {
+	return c.undoAll(ctx, stored, t.explain(stored))
+}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -36,12 +35,18 @@ func (c *Client) inTwoPhases(ctx context.Context, request dtmapi.Request, firstP
 	if cause == nil {
 		return c.dtm.Submit(ctx, request)
 	}
+	ctx = context.WithoutCancel(ctx) // an abort frees the branches sooner than DTM's timeout would
 	// A branch also answers 409 if DTM's timeout has cancelled it first. That is no refusal, and an
 	// abort would write one over DTM's reason. If the transaction is still prepared, nothing was cancelled.
 	if stored, err := c.dtm.Find(ctx, request.GID); err != nil || stored.Status != dtmapi.Prepared {
 		return errors.Join(cause, err)
 	}
 	return errors.Join(cause, c.dtm.Abort(ctx, request.GID, request.Type, rollbackReason(cause)))
+}
+
+// decide always aborts, because nobody can tell which first phases have run.
+func (twoPhase) decide(ctx context.Context, c *Client, stored record) error {
+	return c.dtm.Abort(ctx, stored.GID, stored.Type, "its caller stopped before the decision")
 }
 
 // stepError is a first phase that did not succeed. Err is a barrierapi.Refusal if the branch refused.
@@ -59,7 +64,16 @@ func (e *stepError) Error() string {
 	return "step " + strconv.Quote(e.step) + failedWith + e.err.Error()
 }
 
-func (c *Client) firstPhase(ctx context.Context, call delivery) error {
+// join registers a step and then calls it, so that DTM can undo a call whose answer is lost.
+// DTM sends secondPayload with the second phase.
+func (c *Client) join(ctx context.Context, call delivery, secondPayload string) error {
+	address := call.step.signedURL(call.gid)
+	err := c.dtm.Register(ctx, dtmapi.Registration{
+		GID: call.gid, Type: string(call.transType), BranchID: call.step.id, Payload: secondPayload, Confirm: address, Cancel: address, URL: address,
+	})
+	if err != nil {
+		return err
+	}
 	reply, err := c.send(ctx, call)
 	if err == nil && reply.refused() {
 		err = barrierapi.ParseRefusal(reply.body)
@@ -73,11 +87,11 @@ func (c *Client) firstPhase(ctx context.Context, call delivery) error {
 }
 
 func rollbackReason(cause error) string {
-	reason := fmt.Sprint("the caller gave up: ", cause)
-	if failed, ok := errors.AsType[*stepError](cause); ok {
-		reason = failed.Error()
+	failed, ok := errors.AsType[*stepError](cause)
+	if !ok {
+		failed = &stepError{err: cause} // the caller's own code, which has no name
 	}
-	return clip(redact.URLs(reason), maxReasonBytes)
+	return clip(redact.URLs(failed.Error()), maxReasonBytes)
 }
 
 // explain reads back what rollbackReason wrote.

@@ -1,0 +1,119 @@
+package undolog
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"gorm.io/gorm"
+
+	"seckill/internal/jsonx"
+)
+
+const maxShownBytes = 80
+
+// ErrDirtyWrite means that a writer outside any global transaction has changed a row since it was logged.
+var ErrDirtyWrite = errors.New("dirty row")
+
+// RestoreSession sets up a connection for Restore. An image is written back as it is, even with
+// an id of 0 or a zero date, and its timestamps are in UTC.
+const RestoreSession = "time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO,ALLOW_INVALID_DATES'"
+
+// Forget deletes a gid's log and frees its locks. That is all there is to a commit.
+func (*Log) Forget(tx *gorm.DB, gid string) error {
+	if err := tx.Exec("DELETE undo_log FROM undo_log FORCE INDEX (by_gid) WHERE gid = ?", gid).Error; err != nil {
+		return err
+	}
+	return tx.Exec("DELETE global_locks FROM global_locks FORCE INDEX (by_gid) WHERE gid = ?", gid).Error
+}
+
+// Restore puts back every row that a gid has changed, newest change first, and then forgets the gid.
+func (l *Log) Restore(tx *gorm.DB, gid string) error {
+	var entries []struct {
+		TableName               string
+		BeforeImage, AfterImage []byte
+	}
+	if err := tx.Table("undo_log").Where("gid = ?", gid).Order("id DESC").Find(&entries).Error; err != nil {
+		return err
+	}
+	ctx, pool := tx.Statement.Context, tx.Statement.ConnPool
+	for _, entry := range entries {
+		t, err := l.table(ctx, pool, entry.TableName)
+		before, beforeErr := decode(entry.BeforeImage)
+		after, afterErr := decode(entry.AfterImage)
+		if err = cmp.Or(err, beforeErr, afterErr); err == nil {
+			err = t.restore(ctx, pool, before, after)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return l.Forget(tx, gid)
+}
+
+func decode(stored []byte) (row image, err error) {
+	if stored != nil {
+		err = jsonx.Unmarshal(stored, &row)
+	}
+	return row, err
+}
+
+func (t *table) restore(ctx context.Context, pool gorm.ConnPool, before, after image) error {
+	known := after
+	if known == nil {
+		known = before
+	}
+	where := " WHERE " + t.identity(known)
+	found, err := t.read(ctx, pool, where)
+	if err != nil {
+		return err
+	}
+	var now image
+	if len(found) > 0 {
+		now = found[0]
+	}
+	if difference := differ(after, now); difference != "" {
+		key := maps.Clone(known)
+		maps.DeleteFunc(key, func(name string, _ *string) bool {
+			return !slices.ContainsFunc(t.key, func(c column) bool { return c.name == name })
+		})
+		return fmt.Errorf("%w %s of %s: %s", ErrDirtyWrite, key.encode(), t.name, difference)
+	}
+	// Every column is set, so that ON UPDATE CURRENT_TIMESTAMP has none left to change.
+	statement := "UPDATE " + quote(t.name) + " SET " + pairs(t.columns, before, ", ") + where
+	if before == nil {
+		statement = "DELETE FROM " + quote(t.name) + where
+	} else if after == nil {
+		statement = "INSERT INTO " + quote(t.name) + " SET " + pairs(t.columns, before, ", ")
+	}
+	_, err = pool.ExecContext(ctx, statement)
+	return err
+}
+
+// differ says how a row differs from what the transaction left, or returns "". A column that only one of them has does not count.
+func differ(left, now image) string {
+	switch {
+	case left == nil && now != nil:
+		return "the row was deleted, and is there again"
+	case left != nil && now == nil:
+		return "the row is gone"
+	}
+	var differences []string
+	for _, name := range slices.Sorted(maps.Keys(left)) {
+		if cell, found := now[name]; found && !sameCell(cell, left[name]) {
+			differences = append(differences, fmt.Sprintf("%s is %s, and the transaction left %s", name, show(cell), show(left[name])))
+		}
+	}
+	return strings.Join(differences, "; ")
+}
+
+func show(cell *string) string {
+	if cell == nil {
+		return "NULL"
+	}
+	return fmt.Sprintf("%.*q", maxShownBytes, *cell)
+}
