@@ -4,7 +4,9 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"testing"
 
@@ -14,6 +16,7 @@ import (
 
 	"seckill/internal/batch"
 	"seckill/internal/problem"
+	"seckill/lab/checker"
 	"seckill/seckill-api/shopapi"
 )
 
@@ -116,39 +119,22 @@ func (s *story) recentOrder(random *rand.Rand) (order shopapi.Purchase) {
 }
 
 func (s *story) checkPromises(c *assert.CollectT, stock *gorm.DB) {
-	texts := func(db *gorm.DB, query string) (rows []string) {
-		require.NoError(c, db.Raw(query, s.id).Scan(&rows).Error)
-		return rows
-	}
-	number := func(db *gorm.DB, query string) (n int64) {
-		require.NoError(c, db.Raw(query, s.id).Scan(&n).Error)
-		return n
-	}
-	total, available := number(stock, "SELECT total FROM sales WHERE id = ?"), number(stock, "SELECT available FROM sales WHERE id = ?")
-	live := number(stock, "SELECT COALESCE(SUM(quantity), 0) FROM holds WHERE sale_id = ? AND state IN ('frozen', 'held', 'sold')")
-	require.Equal(c, total, available+live, "never oversold")
-	writtenOff := number(s.orders, "SELECT COALESCE(SUM(quantity), 0) FROM orders WHERE sale_id = ? AND write_off")
-	require.Equal(c, firstStock+s.restocked-writtenOff, total, "each restock and write-off counts once")
+	stored, err := checker.Databases{Stock: stock, Orders: s.orders}.Read(s.t.Context(), s.id)
+	require.NoError(c, err)
+	require.Empty(c, slices.Concat(stored.Bounds(), stored.Pairs(), stored.Money()))
+	require.Equal(c, firstStock+s.restocked-stored.WrittenOff()[s.id], stored.Sales[s.id].Total, "each restock and write-off counts once")
 	shown, err := s.Operator.Sale(s.t.Context(), s.id)
 	require.NoError(c, err)
-	require.Equal(c, available, shown.Remaining, "never undersold")
+	require.Equal(c, stored.Sales[s.id].Available, shown.Remaining, "never undersold")
 
-	require.Empty(c, texts(s.orders, fmt.Sprint(
-		"SELECT buyer FROM orders WHERE sale_id = ? AND status IN ('unpaid', 'paid') GROUP BY buyer HAVING SUM(quantity) > ", limit)), "never over the limit")
-	require.ElementsMatch(c,
-		texts(s.orders, "SELECT CONCAT_WS(' ', id, quantity, CASE status WHEN 'unpaid' THEN 'held' WHEN 'paid' THEN 'sold' ELSE 'released' END) FROM orders WHERE sale_id = ?"),
-		texts(stock, "SELECT CONCAT_WS(' ', id, quantity, state) FROM holds WHERE sale_id = ? AND state <> 'failed'"), "both or neither")
-
-	var ids, payments []string
+	var ids []string
 	for _, purchase := range s.ordered {
 		ids = append(ids, purchase.ID)
 	}
+	require.ElementsMatch(c, ids, slices.Collect(maps.Keys(stored.Orders)), "an order for each purchase that was told so")
+	require.Len(c, stored.Payments, len(s.payments))
 	for reference, applied := range s.payments {
-		payments = append(payments, fmt.Sprint(reference, " ", applied))
+		require.Contains(c, stored.Payments, reference, "money is never dropped")
+		require.Equal(c, applied, stored.Payments[reference].Status != "refund_due", reference)
 	}
-	require.ElementsMatch(c, ids, texts(s.orders, "SELECT id FROM orders WHERE sale_id = ?"), "an order for each purchase that was told so")
-	require.ElementsMatch(c, payments, texts(s.orders, "SELECT CONCAT(p.reference, IF(p.status = 'refund_due', ' false', ' true')) "+
-		"FROM payments p JOIN orders o ON o.id = p.order_id WHERE o.sale_id = ?"), "money is never dropped")
-	require.Empty(c, texts(s.orders, "SELECT id FROM orders o WHERE sale_id = ? AND "+
-		"(status = 'paid') <> (SELECT COUNT(*) FROM payments p WHERE p.order_id = o.id AND p.status = 'applied')"), "one applied payment for each paid order")
 }

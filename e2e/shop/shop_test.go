@@ -10,9 +10,11 @@ import (
 	"github.com/stretchr/testify/require"
 	"gorm.io/gorm"
 
+	"seckill/e2e/saletest"
 	"seckill/internal/batch"
 	"seckill/internal/problem"
 	"seckill/internal/sqldb"
+	"seckill/lab/fixture"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
 	"seckill/stack/stacktest"
@@ -48,7 +50,7 @@ func ownStack(t *testing.T, options rig.Options) *rig.Rig {
 func inBothModes(t *testing.T, test func(*testing.T, batch.Mode)) {
 	t.Helper()
 	t.Parallel()
-	for _, mode := range []batch.Mode{batch.Saga, batch.TCC} {
+	for _, mode := range saletest.Modes {
 		t.Run(string(mode), func(t *testing.T) { test(t, mode) })
 	}
 }
@@ -57,11 +59,16 @@ func newID() string { return rand.Text()[:10] }
 
 func newSale(t *testing.T, stack *rig.Rig, stock int64, terms shopapi.NewSale) sale {
 	t.Helper()
-	s := sale{Rig: stack, t: t, id: newID()}
-	terms.Name, terms.Stock, terms.Price = "Teapot", &stock, new(int64(price))
-	_, err := stack.Operator.CreateSale(t.Context(), s.id, terms)
+	opened, err := fixture.Open(t.Context(), stack, newID(), terms.Mode, stock, func(given *shopapi.NewSale) {
+		*given = terms
+		given.Name, given.Stock, given.Price = "Teapot", &stock, new(int64(price))
+	})
 	require.NoError(t, err)
-	return s
+	return sale{Rig: stack, t: t, id: opened.ID}
+}
+
+func (s sale) shared() saletest.Sale {
+	return saletest.Sale{Sale: fixture.Sale{ID: s.id, Stack: s.Rig}, T: s.t}
 }
 
 // buyer names a buyer whom no other test has, so that tests share neither orders nor a rate limit.
@@ -70,13 +77,7 @@ func (s sale) buyer(name string) string { return name + "@" + s.id }
 func (s sale) as(name string) shopapi.Client { return s.Buyer(s.buyer(name)) }
 
 // order buys one unit, and returns the order's id.
-func (s sale) order(name string) string {
-	s.t.Helper()
-	purchase, err := s.as(name).Buy(s.t.Context(), s.id, newID(), shopapi.NewPurchase{}, 30)
-	require.NoError(s.t, err)
-	require.Equal(s.t, shopapi.Ordered, purchase.Status)
-	return purchase.ID
-}
+func (s sale) order(name string) string { return s.shared().Order(s.buyer(name), newID()) }
 
 func (s sale) paidOrder(name string) string {
 	s.t.Helper()
@@ -105,14 +106,7 @@ func (s sale) awaitUnits(remaining, total int64) {
 }
 
 // awaitCleanAudit also waits for the relay, since an audit is settled only with nothing in flight.
-func (s sale) awaitCleanAudit() {
-	s.t.Helper()
-	require.EventuallyWithT(s.t, func(c *assert.CollectT) {
-		audit, err := s.Operator.Audit(s.t.Context(), s.id)
-		require.NoError(c, err)
-		require.True(c, audit.Settled && audit.Consistent, "%+v", audit)
-	}, patience, 5*poll)
-}
+func (s sale) awaitCleanAudit() { s.shared().Clean() }
 
 func requireProblem(t *testing.T, err error, code problem.Code) {
 	t.Helper()

@@ -76,12 +76,7 @@ func (c comparison) checkOrders() {
 
 // checkTotals makes sure that each restock and each write-off counted once.
 func (c comparison) checkTotals(restocks map[*sale][]*write) {
-	writtenOff := map[string]int64{}
-	for _, order := range c.Orders {
-		if order.WriteOff {
-			writtenOff[order.Sale] += int64(order.Quantity)
-		}
-	}
+	writtenOff := c.WrittenOff()
 	for _, s := range allSales {
 		total := firstStock - writtenOff[s.id]
 		for _, w := range restocks[s] {

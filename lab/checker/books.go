@@ -28,6 +28,12 @@ type Sale struct {
 	Total, Available, Limit int64
 }
 
+// Variant is the stock of one variant of a sale.
+type Variant struct {
+	Sale, ID         string
+	Total, Available int64
+}
+
 // Claim says whose units a row is about.
 type Claim struct {
 	Sale, Buyer string
@@ -39,9 +45,9 @@ type Hold struct {
 	ID string
 	Claim
 	// Refunded is the units that a sold hold has given up.
-	Refunded      int
-	State, Reason string
-	GID           string `gorm:"column:gid"`
+	Refunded               int
+	Variant, State, Reason string
+	GID                    string `gorm:"column:gid"`
 }
 
 // Order is the order database's row for a purchase.
@@ -64,6 +70,7 @@ type Payment struct {
 // Books is the rows of some sales. Holds and orders are by purchase id, and payments by reference.
 type Books struct {
 	Sales    map[string]*Sale
+	Variants []Variant
 	Holds    map[string]*Hold
 	Orders   map[string]*Order
 	Payments map[string]*Payment
@@ -91,8 +98,9 @@ func (d Databases) read(ctx context.Context, sales []string, liveOnly bool) (b B
 		return errors.Join(
 			index(&b.Sales, func(s *Sale) string { return s.ID },
 				tx.Table("sales").Select("id, total, available, GREATEST(per_buyer_limit, earlier_limit) AS `limit`").Where("id IN ?", sales)),
+			tx.Table("variants").Select("sale_id AS sale, id, total, available").Where("sale_id IN ?", sales).Find(&b.Variants).Error,
 			index(&b.Holds, func(h *Hold) string { return h.ID },
-				rowsOf(tx, "holds", "state", liveHolds).Select("id, sale_id AS sale, buyer, quantity, refunded, state, reason, gid")))
+				rowsOf(tx, "holds", "state", liveHolds).Select("id, sale_id AS sale, buyer, quantity, refunded, variant, state, reason, gid")))
 	}, snapshot)
 	orderErr := d.Orders.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		err := index(&b.Orders, func(o *Order) string { return o.ID }, rowsOf(tx, "orders", "status", liveOrders).
@@ -115,6 +123,17 @@ func index[Row any](byKey *map[string]*Row, key func(*Row) string, query *gorm.D
 		(*byKey)[key(row)] = row
 	}
 	return err
+}
+
+// WrittenOff sums, by sale, the refunded units that were not put on sale again. It needs books from Read.
+func (b Books) WrittenOff() map[string]int64 {
+	units := map[string]int64{}
+	for _, order := range b.Orders {
+		if order.WriteOff {
+			units[order.Sale] += int64(order.Quantity)
+		}
+	}
+	return units
 }
 
 // Units is the units that the hold keeps from other buyers.

@@ -31,15 +31,24 @@ var HoldStates = map[string]string{"unpaid": "held", "paid": "sold", "cancelled"
 
 // Bounds checks promises 1 and 2. Each rests on one database, so they must hold at any moment.
 func (b Books) Bounds() (found []Breach) {
-	held, ordered := map[string]int64{}, map[Claim]int64{}
+	type stock struct{ sale, variant string }
+	held, ordered := map[stock]int64{}, map[Claim]int64{}
 	for _, hold := range b.Holds {
-		held[hold.Sale] += hold.Units()
+		if held[stock{sale: hold.Sale}] += hold.Units(); hold.Variant != "" {
+			held[stock{hold.Sale, hold.Variant}] += hold.Units()
+		}
+	}
+	addsUp := func(of stock, total, available int64) {
+		if available < 0 || total != available+held[of] {
+			found = append(found, Breach{Promise: NeverOversold, Kind: "the stock is below zero or does not add up",
+				Detail: fmt.Sprintf("%v: total %d, available %d, units in live holds %d", of, total, available, held[of])})
+		}
 	}
 	for id, sale := range b.Sales {
-		if sale.Available < 0 || sale.Total != sale.Available+held[id] {
-			found = append(found, Breach{Promise: NeverOversold, Kind: "the stock is below zero or does not add up",
-				Detail: fmt.Sprintf("%s: total %d, available %d, units in live holds %d", id, sale.Total, sale.Available, held[id])})
-		}
+		addsUp(stock{sale: id}, sale.Total, sale.Available)
+	}
+	for _, variant := range b.Variants {
+		addsUp(stock{variant.Sale, variant.ID}, variant.Total, variant.Available)
 	}
 	for _, order := range b.Orders {
 		ordered[Claim{Sale: order.Sale, Buyer: order.Buyer}] += order.Units()
@@ -82,6 +91,11 @@ func (b Books) Money() (found []Breach) {
 		wasPaid := order.Status == "paid" || order.Status == "refunded"
 		if payment := b.Payments[order.PaymentReference]; wasPaid && (payment == nil || payment.OrderID != id || payment.Reason != "") {
 			found = append(found, b.breach(MoneyIsKept, "a paid order has no payment", id))
+		}
+	}
+	for reference, payment := range b.Payments {
+		if order := b.Orders[payment.OrderID]; order != nil && (payment.Status == "applied") != (order.Status == "paid" && order.PaymentReference == reference) {
+			found = append(found, b.breach(MoneyIsKept, "a payment's status does not fit its order", payment.OrderID))
 		}
 	}
 	return found

@@ -14,7 +14,8 @@ func sound() checker.Books {
 	claim := checker.Claim{Sale: "sale", Buyer: "li", Quantity: 2}
 	return checker.Books{
 		Sales:    map[string]*checker.Sale{"sale": {Total: 5, Available: 3, Limit: 2}},
-		Holds:    map[string]*checker.Hold{"id": {Claim: claim, State: "sold", GID: "gid"}},
+		Variants: []checker.Variant{{Sale: "sale", ID: "red", Total: 2}, {Sale: "sale", ID: "blue", Total: 3, Available: 3}},
+		Holds:    map[string]*checker.Hold{"id": {Claim: claim, Variant: "red", State: "sold", GID: "gid"}},
 		Orders:   map[string]*checker.Order{"id": {Claim: claim, Status: "paid", GID: "gid", PaymentReference: "ref", UnitPrice: 50}},
 		Payments: map[string]*checker.Payment{"ref": {OrderID: "id", Status: "applied", Amount: 100}},
 	}
@@ -35,6 +36,8 @@ func TestEachKindOfDamageIsABreachAndSoundBooksHaveNone(t *testing.T) {
 	}{
 		{"the stock is below zero or does not add up", func(b checker.Books) { b.Sales["sale"].Available++ }},
 		{"the stock is below zero or does not add up", func(b checker.Books) { b.Sales["sale"].Total, b.Sales["sale"].Available = 1, -1 }},
+		{"the stock is below zero or does not add up", func(b checker.Books) { b.Holds["id"].Variant = "blue" }},
+		{"a payment's status does not fit its order", func(b checker.Books) { b.Payments["second"] = b.Payments["ref"] }},
 		{"a buyer's live orders pass the limit", func(b checker.Books) { b.Sales["sale"].Limit = 1 }},
 		{"a hold has no order", func(b checker.Books) { clear(b.Orders) }},
 		{"an order has no hold", func(b checker.Books) { b.Holds["id"].State = "failed" }},
