@@ -33,7 +33,7 @@ type stack struct {
 // Serve runs the roles until ctx ends, then drains them. It writes their addresses to out once they are ready.
 func Serve(ctx context.Context, given settings.Settings, out io.Writer) (err error) {
 	setUpLogs(given.Running)
-	tuneCollector()
+	go tuneCollector(ctx)
 	if len(given.Role) == 0 {
 		local.ForgetOwnAddresses(&given)
 	}

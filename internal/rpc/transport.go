@@ -1,11 +1,14 @@
 package rpc
 
 import (
+	"context"
 	"net"
 	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 
 	"seckill/internal/problem"
 )
@@ -13,8 +16,10 @@ import (
 const (
 	// A process has at most this many connections to one service for its own work, and for the crowd's requests.
 	workConnections, crowdConnections = 64, 32
-	// Past this many calls of the crowd's to one service, under way or waiting for a connection, the next is refused.
-	maxCrowdCalls = 1024
+	// A call of the crowd's is refused if this many wait ahead of it, or once it has waited this long.
+	// One that waited longer would get its turn only to run out of time, and close its connection.
+	maxCrowdWaiting = 1024
+	maxCrowdWait    = Timeout / 4
 	// crowdHeader carries the mark of package crowd to the service.
 	crowdHeader = "Seckill-Crowd"
 )
@@ -24,7 +29,7 @@ var (
 	Transport = newTransport(0)
 
 	workTransport, crowdTransport = newTransport(workConnections), newTransport(crowdConnections)
-	crowdCalls                    sync.Map // an *atomic.Int64 for each service's host
+	crowdQueues                   sync.Map // a *queue for each service's host
 
 	errBusy = problem.New(problem.Unavailable, "too many requests are waiting; send the same request again")
 )
@@ -41,14 +46,36 @@ func newTransport(maxConnections int) *http.Transport {
 	}
 }
 
-// sendForCrowd refuses a call at once if too many are ahead of it, so that a slow service cannot fill our memory.
+// queue holds the crowd's calls to one service.
+type queue struct {
+	turns   *semaphore.Weighted
+	waiting atomic.Int64
+}
+
+func (q *queue) awaitTurn(ctx context.Context) bool {
+	if q.turns.TryAcquire(1) {
+		return true
+	}
+	defer q.waiting.Add(-1)
+	if q.waiting.Add(1) > maxCrowdWaiting {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, maxCrowdWait)
+	defer cancel()
+	return q.turns.Acquire(ctx, 1) == nil
+}
+
+// sendForCrowd sheds the calls that a service has no time for, so that they cannot fill our memory.
 func sendForCrowd(request *http.Request) (*http.Response, error) {
-	entry, _ := crowdCalls.LoadOrStore(request.URL.Host, new(atomic.Int64))
-	calls := entry.(*atomic.Int64)
-	defer calls.Add(-1)
-	if calls.Add(1) > maxCrowdCalls {
+	entry, found := crowdQueues.Load(request.URL.Host)
+	if !found {
+		entry, _ = crowdQueues.LoadOrStore(request.URL.Host, &queue{turns: semaphore.NewWeighted(crowdConnections)})
+	}
+	calls := entry.(*queue)
+	if !calls.awaitTurn(request.Context()) {
 		return nil, errBusy
 	}
+	defer calls.turns.Release(1)
 	request.Header.Set(crowdHeader, "1")
 	return crowdTransport.RoundTrip(request)
 }

@@ -32,14 +32,14 @@ func TestTheCrowdsCallsAreBoundedAndHoldUpNoOther(t *testing.T) {
 	defer calls.Wait()
 	defer close(release)
 
-	ended := make(chan error, maxCrowdCalls+1)
+	ended := make(chan error, crowdConnections+1)
 	for range cap(ended) {
 		calls.Go(func() {
 			_, err := call.Call(crowd.Mark(t.Context()), Client{URL: server.URL}, None{})
 			ended <- err
 		})
 	}
-	require.True(t, problem.Is(<-ended, problem.Unavailable), "the call past the bound is refused first")
+	require.True(t, problem.Is(<-ended, problem.Unavailable), "the call that gets no connection is refused")
 	_, err := call.Call(t.Context(), Client{URL: server.URL}, None{})
 	require.NoError(t, err)
 	assert.LessOrEqual(t, arrived.Load(), int64(crowdConnections))

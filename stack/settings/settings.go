@@ -84,7 +84,7 @@ type Sales struct {
 	Batch       int           `env:"SECKILL_BATCH" roles:"api" default:"1024" help:"Most purchases in one transaction, from 1 to 1024."`
 	Lanes       int           `env:"SECKILL_LANES" roles:"api" default:"0" help:"Transactions that one process runs at once; 0 suits it to --batch."`
 	Queue       int           `env:"SECKILL_QUEUE" roles:"api" default:"500000" help:"Most purchases waiting in one shard of the gate."`
-	Rate        float64       `env:"SECKILL_RATE" roles:"api" default:"20" help:"Requests a second that one buyer may send."`
+	Rate        float64       `env:"SECKILL_RATE" roles:"api" default:"20" help:"Requests a second that one buyer may send; 0 is no limit."`
 	Burst       int           `env:"SECKILL_BURST" roles:"api" default:"60" help:"Requests that one buyer may send at once."`
 	Retention   time.Duration `env:"SECKILL_RETENTION" roles:"api,orchestrator" default:"168h" help:"How long finished transactions, barrier rows and ended sales' gates are kept."`
 	RedisPrefix string        `env:"SECKILL_REDIS_PREFIX" roles:"api" default:"seckill" help:"Start of every Redis key."`

@@ -3,11 +3,13 @@ package auth_test
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"github.com/golang-jwt/jwt/v5"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"seckill/internal/problem"
@@ -118,4 +120,19 @@ func BenchmarkIdentify(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
+}
+
+func TestARateOfZeroRefusesNoneOfABuyersConcurrentRequests(t *testing.T) {
+	limiter := auth.NewLimiter(0, 1)
+	var requests sync.WaitGroup
+	for range 8 {
+		requests.Go(func() {
+			for range 50_000 {
+				if !assert.True(t, limiter.Allow("li")) {
+					return
+				}
+			}
+		})
+	}
+	requests.Wait()
 }

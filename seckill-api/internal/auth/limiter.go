@@ -37,10 +37,11 @@ func NewLimiter(perSecond float64, burst int) *Limiter {
 
 // Allow counts one request, unless the buyer must wait.
 func (l *Limiter) Allow(buyer string) bool {
-	hash, now := maphash.String(l.seed, buyer), time.Since(l.start)
+	hash := maphash.String(l.seed, buyer)
 	s := &l.table[hash%slots]
 	s.Lock()
 	defer s.Unlock()
+	now := time.Since(l.start) // under the lock, or a request that waited for it would seem to come before the last one
 	if s.refilled <= now {
 		s.buyer, s.refilled = hash, now
 	}
