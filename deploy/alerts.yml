@@ -11,12 +11,12 @@ groups:
           summary: A purchase has been queued for {{ $value | humanizeDuration }}.
           action: Run `seckill tx list`, and look in the API's log for what is delayed.
 
-      - alert: SeckillPurchasesSetAside
+      - alert: SeckillPurchasesMakeNoProgress
         expr: max(seckill_purchases_stuck) > 0
         for: 1m
         labels: {severity: page}
         annotations:
-          summary: Purchases make no progress, and have been set aside.
+          summary: Purchases make no progress.
           action: The console shows each one and its branch's last error. Mend the branch, or fail the purchase.
 
       - alert: SeckillTurningBuyersAway
