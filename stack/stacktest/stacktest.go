@@ -7,6 +7,8 @@ package stacktest
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"os"
 	"testing"
 
@@ -20,14 +22,28 @@ import (
 var fixtures *shared.Fixtures
 
 // Main runs a package's tests, ends the servers that they started, and exits.
+// Under -race the seckill binary has the race detector too, and what it finds fails the package.
 func Main(m *testing.M) {
-	fixtures = shared.New()
-	code := m.Run()
+	if err := run(m); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+}
+
+func run(m *testing.M) (err error) {
+	races, err := watchRaces()
+	if err != nil {
+		return err
+	}
+	fixtures = shared.New(raceDetectorIsOn())
+	if code := m.Run(); code != 0 {
+		err = fmt.Errorf("the tests ended with status %d", code)
+	}
 	if packageStack.rig != nil {
 		packageStack.rig.Close()
 	}
 	fixtures.Close()
-	os.Exit(code)
+	return errors.Join(err, races())
 }
 
 // Database returns the DSN of a new, empty database, for a user who can reach no other.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"seckill/stack/stacktest/shared"
@@ -26,7 +27,7 @@ func run(args []string) error {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	fixtures := shared.New()
+	fixtures := shared.New(slices.Contains(args, "-race"))
 	defer fixtures.Close()
 	variables, err := fixtures.Environment()
 	if err != nil {

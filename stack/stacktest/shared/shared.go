@@ -24,13 +24,14 @@ type Fixtures struct {
 	Servers func() (servers.Addresses, error)
 	Binary  func() (string, error)
 
+	race                 bool
 	serverDir, binaryDir string
 	pair                 *servers.Pair
 }
 
-// New makes nothing yet.
-func New() *Fixtures {
-	f := &Fixtures{}
+// New makes nothing yet. With race, the binary is built with the race detector.
+func New(race bool) *Fixtures {
+	f := &Fixtures{race: race}
 	f.Servers, f.Binary = sync.OnceValues(f.startServers), sync.OnceValues(f.build)
 	return f
 }
@@ -76,7 +77,7 @@ func (f *Fixtures) build() (path string, err error) {
 	}
 	path = filepath.Join(f.binaryDir, "seckill")
 	// Leaving out debug information halves the time to link; stack traces and profiles keep their names.
-	output, err := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-ldflags=-w", "-o", path, "seckill/cmd/seckill").CombinedOutput()
+	output, err := exec.CommandContext(context.Background(), "go", "build", "-buildvcs=false", "-ldflags=-w", fmt.Sprint("-race=", f.race), "-o", path, "seckill/cmd/seckill").CombinedOutput()
 	if err != nil {
 		return "", fmt.Errorf("build seckill: %w\n%s", err, output)
 	}
