@@ -28,6 +28,7 @@ type Transaction struct {
 	Type             string     `json:"trans_type"`
 	Status           Status     `json:"status"`
 	RollbackReason   string     `json:"rollback_reason,omitzero"`
+	Result           string     `json:"result,omitzero"`
 	CheckURL         string     `json:"query_prepared,omitzero"`
 	CustomData       string     `json:"custom_data,omitzero"`
 	CreateTime       time.Time  `json:"create_time"`
@@ -44,10 +45,13 @@ func (t *Transaction) redact() { t.RollbackReason = redact.URLs(t.RollbackReason
 // Finished reports whether DTM will do no more for the transaction.
 func (t Transaction) Finished() bool { return t.Status == Succeed || t.Status == Failed }
 
-// ForceStopped reports whether an operator stopped a saga or TCC before any rollback began.
-// DTM records a reason with every rollback of ours, and none with a force stop.
+// StoppedResult is the Result with which our orchestrator marks a force stop.
+const StoppedResult = "force-stopped"
+
+// ForceStopped reports whether DTM was told to give the transaction up. An unmodified DTM leaves no mark,
+// so there a stop shows only as a rollback without a reason. A dropped message never has a reason.
 func (t Transaction) ForceStopped() bool {
-	return t.Status == Failed && t.RollbackReason == "" && t.Type != "msg" // DTM gives a dropped message no reason either
+	return t.Status == Failed && (t.Result == StoppedResult || t.RollbackReason == "" && t.Type != "msg")
 }
 
 // Op is one op of one branch: its action, compensation, confirm or cancel.
