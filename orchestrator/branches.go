@@ -2,6 +2,7 @@ package orchestrator
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -39,6 +40,9 @@ func (s *store) installBranchClients() {
 				if wrapped, ok := errors.AsType[*url.Error](err); ok {
 					wrapped.URL = redact.URLs(wrapped.URL) // DTM repeats this error in its reply to a submit
 					err = wrapped.Err                      // the op has its URL already
+				}
+				if errors.Is(err, context.DeadlineExceeded) {
+					err = fmt.Errorf("timed out after %v", timeout)
 				}
 				s.recordFailure(request, "no reply: "+err.Error())
 			}).

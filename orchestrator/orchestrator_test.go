@@ -92,7 +92,7 @@ func TestSilentBranchTimesOut(t *testing.T) {
 	eventually(t, func() bool {
 		failures, _, err := f.dtm.Failures(t.Context(), gid)
 		require.NoError(t, err)
-		return len(failures) == 1 && strings.Contains(failures[0].LastError, "Timeout")
+		return len(failures) == 1 && strings.Contains(failures[0].LastError, "no reply: timed out after 3s")
 	})
 	require.NoError(t, f.dtm.ForceStop(t.Context(), gid))
 }

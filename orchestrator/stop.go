@@ -7,13 +7,12 @@ import (
 	"github.com/dtm-labs/dtm/client/dtmcli"
 	"github.com/dtm-labs/dtm/client/dtmcli/dtmimp"
 	"github.com/gin-gonic/gin"
+
+	"seckill/orchestrator/dtmapi"
 )
 
-// stoppedResult marks a force-stopped transaction. DTM has no other use for the result of one that failed.
-const stoppedResult = "force-stopped"
-
 // forceStop stands in for DTM's route. That one leaves no mark, so a rollback that it
-// cut short could not be told from one that had ended.
+// cut short could not be told from one that had ended. DTM has no other use for the result of a failed transaction.
 func (s *store) forceStop(c *gin.Context) any {
 	var request struct {
 		GID string `json:"gid"`
@@ -28,7 +27,7 @@ func (s *store) forceStop(c *gin.Context) any {
 		if !slices.Contains(unfinished, row.status) {
 			return fmt.Errorf("the transaction has already ended as %q: %w", row.status, dtmcli.ErrFailure)
 		}
-		changes.statement(changeStatus, dtmcli.StatusFailed, changes.now, "", stoppedResult).addRow(row.id)
+		changes.statement(changeStatus, dtmcli.StatusFailed, changes.now, "", dtmapi.StoppedResult).addRow(row.id)
 		return nil
 	}})
 }

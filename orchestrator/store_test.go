@@ -164,3 +164,16 @@ func TestRetentionDeletesOnlyWhatFinishedLongAgo(t *testing.T) {
 	require.Equal(t, dtmapi.Succeed, f.find(t, justFinished).Status)
 	require.Equal(t, dtmapi.Prepared, f.find(t, unfinished).Status)
 }
+
+func TestARollbackThatIsCutShortIsToldFromOneThatEnded(t *testing.T) {
+	t.Parallel()
+	f, cutShort, ended := open(t), newGID(), newGID()
+	f.post(t, "submit", saga(ended, serve(t, refusing), "a"))
+	f.post(t, "submit", saga(cutShort, newBranch(t, http.StatusConflict).url, "a"))
+	f.await(t, ended, dtmapi.Failed)
+	f.await(t, cutShort, dtmapi.Aborting)
+	require.NoError(t, f.dtm.ForceStop(t.Context(), cutShort))
+	require.ErrorContains(t, f.dtm.ForceStop(t.Context(), ended), "409")
+	require.True(t, f.find(t, cutShort).ForceStopped())
+	require.False(t, f.find(t, ended).ForceStopped())
+}

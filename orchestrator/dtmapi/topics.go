@@ -57,5 +57,7 @@ func (c Client) Unsubscribe(ctx context.Context, topic, subscriberURL string) er
 
 // DeleteTopic deletes a topic with its subscribers.
 func (c Client) DeleteTopic(ctx context.Context, topic string) error {
-	return c.call(ctx, http.MethodDelete, "topic", "/"+url.PathEscape(topic), nil, &struct{}{})
+	// A server would take a name of dots for a step in the path, and DTM's router a plus for a space.
+	name := strings.NewReplacer(".", "%2E", "+", "%2B").Replace(url.PathEscape(topic))
+	return c.call(ctx, http.MethodDelete, "topic", "/"+name, nil, &struct{}{})
 }
