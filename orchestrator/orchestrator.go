@@ -69,6 +69,7 @@ func (s *Service) Handler() http.Handler {
 	api.Use(s.intercept)
 	addRoutes(api)
 	api.GET("/api/dtmsvr/failures", s.serveFailures)
+	api.POST("/api/dtmsvr/editPayloads", dtmutil.WrapHandler2(s.store.editPayloads))
 	api.Any("/api/ping", func(c *gin.Context) { c.JSON(http.StatusOK, gin.H{"msg": "pong"}) })
 
 	mux := http.NewServeMux()
