@@ -143,7 +143,6 @@ func TestTriedOrderIsHiddenAndItsTimeToPayStartsAtConfirm(t *testing.T) {
 	s.exec("UPDATE orders SET pay_by = NOW() - INTERVAL 1 HOUR")
 	refused(s, orderapi.GetOrder, ref(1), problem.NotFound, "")
 	refused(s, orderapi.Cancel, orderapi.Cancelling{Ref: ref(1)}, problem.NotFound, "")
-	refused(s, orderapi.Pay, report(1, "r"), problem.Unavailable, "again")
 	require.Empty(t, must(s, orderapi.Existing, []string{id(1)}))
 	require.Empty(t, must(s, orderapi.ListOrders, orderapi.Query{}).Items)
 	require.Empty(t, s.due())
@@ -152,7 +151,7 @@ func TestTriedOrderIsHiddenAndItsTimeToPayStartsAtConfirm(t *testing.T) {
 	order := must(s, orderapi.GetOrder, ref(1))
 	require.Equal(t, orderapi.Order{
 		ID: id(1), SaleID: "s", Buyer: "li", Quantity: 2, UnitPrice: price, Amount: 2 * price, Currency: "CNY", AddressID: "家",
-		Metadata: purchase.Metadata, Status: orderapi.Unpaid, PayBy: order.PayBy, CreatedAt: order.CreatedAt, GID: "g", Payments: []orderapi.Payment{},
+		Metadata: purchase.Metadata, Status: orderapi.Unpaid, PayBy: order.PayBy, CreatedAt: order.CreatedAt, GID: "g", Payments: []orderapi.Payment{}, Refunds: []orderapi.RefundRecord{},
 	}, order)
 	require.WithinDuration(t, time.Now().Add(10*time.Minute), order.PayBy, time.Minute)
 	require.Equal(t, []string{id(1)}, must(s, orderapi.Existing, []string{id(1), id(2)}))

@@ -3,6 +3,7 @@ package ordersvc_test
 import (
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -50,8 +51,11 @@ func TestPaymentThatCannotBeAppliedIsARefundDueOnEveryReplay(t *testing.T) {
 		"order_paid":      report(0, "second"),
 		"order_cancelled": report(1, "late"),
 		"wrong_amount":    {OrderID: id(2), Reference: "short", Amount: price - 1},
+		"wrong_currency":  {OrderID: id(2), Reference: "yen", Amount: price, Currency: "JPY"},
 		"no_such_order":   report(9, "stray"),
 	}
+	refused(s, orderapi.Pay, reports["no_such_order"], problem.Unavailable, "again")
+	must(s, orderapi.JudgeEarlyPayments, time.Now().Add(time.Second))
 	for reason, payment := range reports {
 		refused(s, orderapi.Pay, payment, problem.RefundDue, reason)
 	}
@@ -63,6 +67,7 @@ func TestPaymentThatCannotBeAppliedIsARefundDueOnEveryReplay(t *testing.T) {
 		settled := must(s, orderapi.SettleRefund, orderapi.Settling{Reference: payment.Reference})
 		require.Equal(t, orderapi.PaymentRefunded, settled.Status)
 		refused(s, orderapi.Pay, payment, problem.RefundDue, reason)
+		settled.AlreadyRefunded = true
 		require.Equal(t, settled, must(s, orderapi.SettleRefund, orderapi.Settling{Reference: payment.Reference}))
 	}
 	require.Equal(t, orderapi.Unpaid, must(s, orderapi.GetOrder, ref(9)).Status)

@@ -13,6 +13,7 @@ import (
 	"seckill/internal/salebranch"
 	"seckill/internal/secret"
 	"seckill/internal/sqldb"
+	"seckill/order-svc/internal/events"
 	"seckill/order-svc/internal/orders"
 	"seckill/order-svc/internal/staff"
 	"seckill/order-svc/orderapi"
@@ -30,6 +31,7 @@ type Config struct {
 type Service struct {
 	config  Config
 	db      *gorm.DB
+	log     *events.Log
 	store   *orders.Store
 	staff   *staff.Store
 	barrier *salebranch.Guard
@@ -42,7 +44,10 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 		return nil, fmt.Errorf("order database: %w", err)
 	}
 	service := &Service{config: config, db: db}
-	if service.store, err = orders.Open(ctx, db); err == nil {
+	if service.log, err = events.Open(ctx, db); err == nil {
+		service.store, err = orders.Open(ctx, db, service.log)
+	}
+	if err == nil {
 		service.staff, err = staff.Open(ctx, db)
 	}
 	if err == nil {
@@ -72,6 +77,14 @@ func (s *Service) Handler() http.Handler {
 	orderapi.Pay.Serve(calls, s.store.Pay)
 	orderapi.ListPayments.Serve(calls, s.store.ListPayments)
 	orderapi.SettleRefund.Serve(calls, s.store.SettleRefund)
+	orderapi.AnyEarlyPayment.Serve(calls, s.store.AnyEarlyPayment)
+	orderapi.JudgeEarlyPayments.Serve(calls, s.store.JudgeEarlyPayments)
+	orderapi.ReportRefund.Serve(calls, s.store.ReportRefund)
+	orderapi.SaleTakings.Serve(calls, s.store.SaleTakings)
+	orderapi.Extend.Serve(calls, s.store.Extend)
+	orderapi.ExtendSome.Serve(calls, s.store.ExtendSome)
+	orderapi.ListEvents.Serve(calls, s.store.ListEvents)
+	orderapi.RecordSaleEvent.Serve(calls, s.log.RecordSale)
 	orderapi.Due.Serve(calls, s.store.Due)
 	orderapi.UndeliveredUnits.Serve(calls, s.store.UndeliveredUnits)
 	orderapi.Clear.Serve(calls, s.store.Clear)
@@ -101,6 +114,12 @@ func (s *Service) deliver(ctx context.Context, call salebranch.Call) (barrierapi
 		}
 	}
 	return Branch().Behind(s.barrier.Guard)(ctx, call)
+}
+
+// Run keeps the event log until ctx ends.
+func (s *Service) Run(ctx context.Context) error {
+	s.log.Run(ctx)
+	return nil
 }
 
 // Close closes the database.

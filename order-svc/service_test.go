@@ -2,6 +2,7 @@ package ordersvc_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -32,14 +33,21 @@ var branchSecret = secret.Pair{Current: "branch secret"}
 // service is an order service on a database of its own.
 type service struct {
 	rpc.Client
-	t  *testing.T
-	db *gorm.DB
+	t      *testing.T
+	db     *gorm.DB
+	dsn    string
+	opened *ordersvc.Service
 }
 
 func start(t *testing.T) service {
 	t.Helper()
 	t.Parallel()
-	dsn := stacktest.Database(t)
+	return startOn(t, stacktest.Database(t))
+}
+
+// startOn starts one more instance on a database.
+func startOn(t *testing.T, dsn string) service {
+	t.Helper()
 	opened, err := ordersvc.Open(t.Context(), ordersvc.Config{DSN: dsn, Token: secret.Pair{Current: "token"}, BranchSecret: branchSecret})
 	require.NoError(t, err)
 	db, err := sqldb.Open(dsn, nil)
@@ -50,7 +58,7 @@ func start(t *testing.T) service {
 		require.NoError(t, opened.Close())
 		require.NoError(t, sqldb.Close(db))
 	})
-	return service{Client: rpc.Client{URL: server.URL, Token: "token"}, t: t, db: db}
+	return service{Client: rpc.Client{URL: server.URL, Token: "token"}, t: t, db: db, dsn: dsn, opened: opened}
 }
 
 func id(n int) string { return fmt.Sprintf("%024d", n) }
@@ -155,18 +163,23 @@ func (s service) number(query string, args ...any) (n int) {
 // requireLive checks the units in live orders, and that as many count against buyers' limits.
 func (s service) requireLive(units int) {
 	s.t.Helper()
-	require.Equal(s.t, units, s.number("SELECT COALESCE(SUM(quantity), 0) FROM orders WHERE status IN ('pending', 'unpaid', 'paid')"))
+	require.Equal(s.t, units, s.number("SELECT COALESCE(SUM(quantity - refunded_quantity), 0) FROM orders WHERE status IN ('pending', 'unpaid', 'paid')"))
 	require.Equal(s.t, units, s.number("SELECT COALESCE(SUM(units), 0) FROM buyer_units"))
 }
 
-func must[In, Out any](s service, endpoint rpc.Endpoint[In, Out], in In) Out {
+// call is an rpc.Endpoint or an rpc.Grouped.
+type call[In, Out any] interface {
+	Call(context.Context, rpc.Client, In) (Out, error)
+}
+
+func must[In, Out any](s service, endpoint call[In, Out], in In) Out {
 	s.t.Helper()
 	out, err := endpoint.Call(s.t.Context(), s.Client, in)
 	require.NoError(s.t, err)
 	return out
 }
 
-func refused[In, Out any](s service, endpoint rpc.Endpoint[In, Out], in In, code problem.Code, detail string) {
+func refused[In, Out any](s service, endpoint call[In, Out], in In, code problem.Code, detail string) {
 	s.t.Helper()
 	_, err := endpoint.Call(s.t.Context(), s.Client, in)
 	require.True(s.t, problem.Is(err, code), "want %s, got %v", code, err)

@@ -2,10 +2,13 @@ package group
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
 )
+
+var errPanic = errors.New("panic in a group")
 
 // openLane starts a goroutine for the waiting calls, if a lane is free. The caller holds the mutex.
 func (q *Queue[In, Out]) openLane() {
@@ -78,7 +81,7 @@ func (q *Queue[In, Out]) take() []*Member[In, Out] {
 // settle gives each member its verdict. A group that fails is halved until the fault has one owner.
 func (q *Queue[In, Out]) settle(ctx context.Context, members []*Member[In, Out]) {
 	if err := q.run(ctx, members); err != nil {
-		isOutage := ctx.Err() != nil || q.config.IsOutage != nil && q.config.IsOutage(err)
+		isOutage := ctx.Err() != nil || !errors.Is(err, errPanic) && q.config.IsOutage != nil && q.config.IsOutage(err)
 		if len(members) > 1 && !isOutage {
 			setVerdicts(members, nil)
 			q.settle(ctx, members[:len(members)/2])
@@ -96,7 +99,7 @@ func (q *Queue[In, Out]) settle(ctx context.Context, members []*Member[In, Out])
 func (q *Queue[In, Out]) run(ctx context.Context, members []*Member[In, Out]) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("panic in a group: %v\n%s", cause, debug.Stack())
+			err = fmt.Errorf("%w: %v\n%s", errPanic, cause, debug.Stack())
 		}
 	}()
 	return q.config.Run(ctx, members)

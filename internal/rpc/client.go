@@ -25,6 +25,13 @@ type Client struct {
 }
 
 func (c Client) post(ctx context.Context, path string, in any) (*http.Response, error) {
+	if crowd.Marked(ctx) {
+		return c.postBy(ctx, sendForCrowd, path, in)
+	}
+	return c.postBy(ctx, workTransport.RoundTrip, path, in)
+}
+
+func (c Client) postBy(ctx context.Context, send func(*http.Request) (*http.Response, error), path string, in any) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, strings.TrimSuffix(c.URL, "/")+path, bytes.NewReader(jsonx.Marshal(in)))
 	if err != nil {
 		return nil, err
@@ -32,10 +39,6 @@ func (c Client) post(ctx context.Context, path string, in any) (*http.Response, 
 	request.Header.Set("Authorization", "Bearer "+c.Token)
 	// Every call can be repeated. This lets net/http do so when a restart has closed an idle connection.
 	request.Header["Idempotency-Key"] = nil
-	send := workTransport.RoundTrip
-	if crowd.Marked(ctx) {
-		send = sendForCrowd
-	}
 	response, err := send(request)
 	if err != nil {
 		return nil, fmt.Errorf("call %s: %w", path, err)

@@ -29,12 +29,11 @@ type Progress struct {
 	Next     int64 `json:"next"`
 }
 
-// The calls about deadlines.
-const (
-	Extend rpc.Endpoint[Extension, Order] = "/rpc/orders/extend"
-	// ExtendSome does as much of a sale as fits one short transaction, oldest order first.
-	ExtendSome rpc.Endpoint[SaleExtension, Progress] = "/rpc/orders/extend-some"
-)
+// Extend moves the deadline of one order.
+var Extend = &rpc.Grouped[Extension, Order]{Path: "/rpc/orders/extend"}
+
+// ExtendSome does as much of a sale as fits one short transaction, oldest order first.
+const ExtendSome rpc.Endpoint[SaleExtension, Progress] = "/rpc/orders/extend-some"
 
 // ExtendSale extends a whole sale, and returns how many deadlines it moved. It is safe to repeat.
 func ExtendSale(ctx context.Context, service rpc.Client, extension SaleExtension) (extended int, err error) {

@@ -6,6 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"seckill/internal/crowd"
+	"seckill/internal/loop"
 	"seckill/internal/page"
 	"seckill/internal/rpc"
 )
@@ -28,6 +30,7 @@ const (
 	EventPaymentRefundRejected EventType = "payment.refund_rejected"
 	EventSaleCreated           EventType = "sale.created"
 	EventSaleChanged           EventType = "sale.changed"
+	EventSaleDrawn             EventType = "sale.drawn"
 	EventSaleDeleted           EventType = "sale.deleted"
 	EventStaffAdded            EventType = "staff.added"
 	EventStaffRemoved          EventType = "staff.removed"
@@ -41,7 +44,7 @@ const (
 var EventTypes = []EventType{
 	EventOrderCreated, EventOrderPaid, EventOrderExtended, EventOrderCancelled, EventOrderExpired, EventOrderPartlyRefunded, EventOrderRefunded,
 	EventPaymentRefundDue, EventPaymentPartlyRefunded, EventPaymentRefunded, EventPaymentRefundRejected,
-	EventSaleCreated, EventSaleChanged, EventSaleDeleted, EventStaffAdded, EventStaffRemoved,
+	EventSaleCreated, EventSaleChanged, EventSaleDrawn, EventSaleDeleted, EventStaffAdded, EventStaffRemoved,
 	EventWebhookSaved, EventWebhookRotated, EventWebhookReplayed, EventWebhookDeleted,
 }
 
@@ -79,8 +82,6 @@ type EventQuery struct {
 	Order string       `json:"order,omitzero"`
 	Types []EventType  `json:"types,omitzero"`
 	Page  page.Request `json:"page,omitzero"`
-	// WaitMillis is how long an empty page may wait for an event. ReadEvents sets it.
-	WaitMillis int64 `json:"wait_ms,omitzero"`
 }
 
 // SaleEvent is a change that the stock database has committed.
@@ -104,12 +105,14 @@ const (
 	RecordSaleEvent rpc.Endpoint[SaleEvent, rpc.None] = "/rpc/events/record-sale"
 )
 
-// ReadEvents is ListEvents with a wait for the first event, which may be longer than one call can last.
+// pollInterval is how often a waiting reader asks again. It holds no connection in between.
+const pollInterval = 100 * time.Millisecond
+
+// ReadEvents is ListEvents with a wait for the first event.
 func ReadEvents(ctx context.Context, service rpc.Client, query EventQuery, wait time.Duration) (page.List[Event], error) {
 	for end := time.Now().Add(wait); ; {
-		query.WaitMillis = min(time.Until(end), rpc.Timeout/2).Milliseconds()
-		list, err := ListEvents.Call(ctx, service, query)
-		if err != nil || len(list.Items) > 0 || time.Until(end) < time.Millisecond {
+		list, err := ListEvents.Call(crowd.Mark(ctx), service, query)
+		if err != nil || len(list.Items) > 0 || !time.Now().Before(end) || loop.Sleep(ctx, min(pollInterval, time.Until(end))) != nil {
 			return list, err
 		}
 		query.Page.Cursor = *list.Next

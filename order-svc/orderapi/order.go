@@ -77,14 +77,18 @@ type Cancelling struct {
 	Cause Cause `json:"cause,omitzero"`
 }
 
-// The calls about orders. None of them shows a pending order.
+// The calls about one order. Neither shows a pending order.
+var (
+	GetOrder = &rpc.Grouped[Ref, Order]{Path: "/rpc/orders/get"}
+	Cancel   = &rpc.Grouped[Cancelling, Order]{Path: "/rpc/orders/cancel"}
+)
+
+// The other calls about orders. None of them shows a pending order.
 const (
-	GetOrder rpc.Endpoint[Ref, Order] = "/rpc/orders/get"
 	// ListOrders pages through orders, newest first.
 	ListOrders rpc.Endpoint[Query, page.List[Order]] = "/rpc/orders/list"
 	// Export streams all the orders of a sale, oldest first.
-	Export rpc.Stream[Query, Order]        = "/rpc/orders/export"
-	Cancel rpc.Endpoint[Cancelling, Order] = "/rpc/orders/cancel"
+	Export rpc.Stream[Query, Order] = "/rpc/orders/export"
 	// Existing returns those of the ids that have an order.
 	Existing rpc.Endpoint[[]string, []string] = "/rpc/orders/existing"
 )

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"seckill/internal/page"
+	"seckill/internal/problem"
 	"seckill/internal/rpc"
 )
 
@@ -35,7 +36,7 @@ type Payment struct {
 	// RefundedBy is the actor of the refund that completed the amount.
 	RefundedBy string `json:"refunded_by,omitzero"`
 	// AlreadyRefunded is set only in a reply of SettleRefund, if that call changed nothing.
-	AlreadyRefunded bool `json:"already_refunded,omitzero" gorm:"-"`
+	AlreadyRefunded bool `json:"already_refunded,omitzero"`
 }
 
 // Report is the shop's word that an order was paid.
@@ -68,13 +69,25 @@ type PaymentQuery struct {
 	Page      page.Request  `json:"page,omitzero"`
 }
 
-// The calls about payments.
-const (
+// ErrEarlyPayment is the verdict on a payment that has been stored and is waiting for its order.
+var ErrEarlyPayment = problem.New(problem.Unavailable, "the payment is recorded, and its order may still be on its way; report it again for the verdict")
+
+// The calls about one payment.
+var (
 	// Pay records a payment. If it cannot be applied, the error is refund_due, and so is that of every replay.
-	Pay          rpc.Endpoint[Report, Order]                    = "/rpc/payments/report"
-	ListPayments rpc.Endpoint[PaymentQuery, page.List[Payment]] = "/rpc/payments/list"
+	Pay = &rpc.Grouped[Report, Order]{Path: "/rpc/payments/report"}
 	// SettleRefund marks the refund that was due on a reference as made.
-	SettleRefund rpc.Endpoint[Settling, Payment] = "/rpc/payments/refunded"
+	SettleRefund = &rpc.Grouped[Settling, Payment]{Path: "/rpc/payments/refunded"}
+)
+
+// The other calls about payments.
+const (
+	ListPayments rpc.Endpoint[PaymentQuery, page.List[Payment]] = "/rpc/payments/list"
+	// AnyEarlyPayment returns the order database's time if a payment is waiting for its order, and otherwise nil.
+	AnyEarlyPayment rpc.Endpoint[rpc.None, *time.Time] = "/rpc/payments/any-early"
+	// JudgeEarlyPayments applies waiting payments whose orders have come. It takes a time before which no purchase
+	// that is still queued was admitted. A payment from before then that has no order becomes a refund that is due.
+	JudgeEarlyPayments rpc.Endpoint[time.Time, rpc.None] = "/rpc/payments/judge-early"
 	// SaleTakings costs the same however many orders the sale has.
 	SaleTakings rpc.Endpoint[string, Takings] = "/rpc/payments/takings"
 )

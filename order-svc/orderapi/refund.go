@@ -63,7 +63,7 @@ type Refunding struct {
 }
 
 // The calls about refunds.
-const (
-	Refund       rpc.Endpoint[Refunding, Order]            = "/rpc/orders/refund"
-	ReportRefund rpc.Endpoint[RefundReport, RefundReceipt] = "/rpc/refunds/report"
+var (
+	Refund       = &rpc.Grouped[Refunding, Order]{Path: "/rpc/orders/refund"}
+	ReportRefund = &rpc.Grouped[RefundReport, RefundReceipt]{Path: "/rpc/refunds/report"}
 )

@@ -24,6 +24,8 @@ type Buyers struct {
 type Restoring struct {
 	GID   string      `json:"gid"`
 	Batch batch.Batch `json:"batch"`
+	// Limit is the highest limit that the sale has had, if that is above the batch's own.
+	Limit int `json:"limit,omitzero"`
 	// Sold lists the purchases whose holds are sold. Their orders get no deadline.
 	Sold []string `json:"sold"`
 }

@@ -11,6 +11,7 @@ import (
 	"seckill/internal/jsonx"
 	"seckill/internal/salebranch"
 	"seckill/internal/sqldb"
+	"seckill/order-svc/internal/events"
 	"seckill/order-svc/orderapi"
 )
 
@@ -23,13 +24,16 @@ func Create(tx *gorm.DB, call salebranch.Call) error {
 	if err != nil {
 		return fmt.Errorf("insert orders: %w", err)
 	}
-	return takeLimits(tx, call.Payload)
+	if err := takeLimits(tx, call.Payload); err != nil || call.Pattern == barrier.TCC {
+		return err
+	}
+	return announceNew(tx, call.GID, call.Payload, orderapi.Cause{Actor: orderapi.ActorBuyer})
 }
 
 func insert(tx *gorm.DB, call salebranch.Call) error {
 	const (
-		columns = "id, sale_id, buyer, quantity, unit_price, currency, address_id, metadata, status, gid, pay_within"
-		width   = 11
+		columns = "id, sale_id, variant, sku, buyer, quantity, unit_price, currency, address_id, metadata, status, gid, pay_within"
+		width   = 13
 	)
 	var status, gid any = string(orderapi.Unpaid), call.GID
 	if call.Pattern == barrier.TCC {
@@ -39,12 +43,13 @@ func insert(tx *gorm.DB, call salebranch.Call) error {
 	for _, lot := range call.Payload {
 		// Each conversion to any allocates, so what a lot shares is converted once.
 		var sale, price, currency, payWithin any = lot.Terms.Sale, lot.Terms.Price, lot.Terms.Currency, int64(lot.Terms.PayWithin)
+		var variant, sku any = lot.Terms.Variant, lot.Terms.SKU
 		for _, p := range lot.Purchases {
 			var metadata any
 			if len(p.Metadata) > 0 {
 				metadata = jsonx.Marshal(p.Metadata)
 			}
-			values = append(values, p.ID, sale, p.Buyer, int64(p.Quantity), price, currency, p.AddressID, metadata, status, gid, payWithin)
+			values = append(values, p.ID, sale, variant, sku, p.Buyer, int64(p.Quantity), price, currency, p.AddressID, metadata, status, gid, payWithin)
 		}
 	}
 	_, err := sqldb.ExecBulk(tx, "INSERT INTO orders ("+columns+") VALUES "+sqldb.Tuples(call.Payload.Len(), width), values...)
@@ -53,7 +58,10 @@ func insert(tx *gorm.DB, call salebranch.Call) error {
 
 // createRest handles a batch of which some orders exist. Another gid's order is never overwritten.
 func createRest(tx *gorm.DB, call salebranch.Call) error {
-	var existing []order
+	var existing []struct {
+		ID  string
+		GID string `gorm:"column:gid"`
+	}
 	if err := ordersBy(tx, "by_id").Select("id, gid").Where("id IN ?", call.Payload.IDs()).Find(&existing).Error; err != nil {
 		return fmt.Errorf("find existing orders: %w", err)
 	}
@@ -78,16 +86,27 @@ func createRest(tx *gorm.DB, call salebranch.Call) error {
 
 // Confirm shows a TCC's orders to their buyers. The time to pay starts now.
 func Confirm(tx *gorm.DB, call salebranch.Call) error {
-	return writtenBy(tx, call).Where("status = ?", orderapi.Pending).Updates(map[string]any{
+	if shown, err := showPending(tx, call); err != nil || shown == 0 {
+		return err
+	}
+	return announceNew(tx, call.GID, call.Payload, orderapi.Cause{Actor: orderapi.ActorBuyer})
+}
+
+func showPending(tx *gorm.DB, call salebranch.Call) (shown int64, err error) {
+	result := writtenBy(tx, call).Where("status = ?", orderapi.Pending).Updates(map[string]any{
 		"status": orderapi.Unpaid,
 		"pay_by": gorm.Expr("NOW(3) + INTERVAL pay_within SECOND"),
-	}).Error
+	})
+	return result.RowsAffected, result.Error
 }
 
 // Remove undoes Create. It refuses if an order has been paid or has ended, and behind
 // a fence already if a buyer can see one.
 func Remove(tx *gorm.DB, call salebranch.Call) error {
-	var written []order
+	var written []struct {
+		Seq    int64
+		Status orderapi.Status
+	}
 	if err := writtenBy(tx, call).Select("seq, status").Clauses(forUpdate).Find(&written).Error; err != nil || len(written) == 0 {
 		return err
 	}
@@ -98,10 +117,10 @@ func Remove(tx *gorm.DB, call salebranch.Call) error {
 		}
 		seqs[i] = found.Seq
 	}
-	if err := freeLimits(tx, seqs); err != nil {
+	if err := events.Retract(tx, call.GID); err != nil {
 		return err
 	}
-	return tx.Exec("DELETE orders FROM orders FORCE INDEX (PRIMARY) WHERE seq IN ?", seqs).Error
+	return deleteOrders(tx, seqs)
 }
 
 // RefuseIfVisible returns barrier.ErrIrreversible if buyers can see an order that the call's gid wrote.

@@ -15,21 +15,14 @@ import (
 
 // Counts sends a sale's counts, by buyer.
 func (s *Store) Counts(ctx context.Context, sale string, send func(orderapi.Count) error) error {
-	rows, err := s.db.WithContext(ctx).Raw("SELECT buyer, units FROM buyer_units WHERE sale_id = ? ORDER BY buyer", sale).Rows()
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	var count orderapi.Count
-	for err == nil && rows.Next() {
-		if err = rows.Scan(&count.Buyer, &count.Counted); err == nil {
-			err = send(count)
+	query := s.db.WithContext(ctx).Table("buyer_units").Where("sale_id = ?", sale).Order("buyer")
+	return eachRow(query, "buyer, units", func(rows *sql.Rows) error {
+		var count orderapi.Count
+		if err := rows.Scan(&count.Buyer, &count.Counted); err != nil {
+			return err
 		}
-	}
-	if err != nil {
-		return err
-	}
-	return rows.Err()
+		return send(count)
+	})
 }
 
 // CheckCounts reads both tables from one snapshot, in which they must agree.
@@ -37,7 +30,7 @@ func (s *Store) CheckCounts(ctx context.Context, of orderapi.Buyers) (counts map
 	err = s.db.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		counts, err = countsOf(tx, of)
 		return err
-	}, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	}, oneSnapshot)
 	return counts, err
 }
 
@@ -46,7 +39,7 @@ func countsOf(tx *gorm.DB, of orderapi.Buyers) (map[string]orderapi.Count, error
 	theirs := gorm.Expr("sale_id = ? AND buyer IN ?", of.Sale, of.Buyers)
 	err := tx.Table("buyer_units").Select("buyer, units AS counted").Where(theirs).Scan(&counted).Error
 	if err == nil {
-		err = ordersBy(tx, "by_buyer").Select("buyer, SUM(quantity) AS ordered").
+		err = ordersBy(tx, "by_buyer").Select("buyer, SUM(quantity - refunded_quantity) AS ordered").
 			Where(theirs).Where("status IN ('pending', 'unpaid', 'paid')").Group("buyer").Scan(&ordered).Error
 	}
 	counts := map[string]orderapi.Count{}
@@ -76,7 +69,7 @@ func recount(tx *gorm.DB, of orderapi.Buyers) (map[string]orderapi.Count, error)
 			values = append(values, of.Sale, buyer, min(counts[buyer].Ordered, of.Limit), of.Limit)
 		}
 		_, err := sqldb.ExecBulk(tx, "INSERT INTO buyer_units (sale_id, buyer, units, max_units) VALUES "+sqldb.Tuples(len(buyers), width)+
-			" ON DUPLICATE KEY UPDATE units = VALUES(units), max_units = VALUES(max_units)", values...)
+			" ON DUPLICATE KEY UPDATE units = VALUES(units), max_units = GREATEST(max_units, VALUES(max_units))", values...)
 		return err
 	}
 	if err := write(nil); err != nil { // a write, since a row that is missing must be locked too

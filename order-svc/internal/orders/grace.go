@@ -3,11 +3,12 @@ package orders
 import (
 	"context"
 	_ "embed"
+	"slices"
 	"time"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
-	"seckill/internal/sqldb"
 	"seckill/order-svc/orderapi"
 )
 
@@ -16,9 +17,7 @@ const (
 	// Payments and calls of Due take the same way here. After this long a silence, payments were not getting through.
 	outageAfter = 10 * time.Second
 	// An order's grace is its own payment window, within these bounds.
-	minGraceSeconds, maxGraceSeconds = 10, 600
-	// graceRows keeps one call of Due short, however many deadlines an outage has covered.
-	graceRows = 10_000
+	minGrace, maxGrace = 10 * time.Second, 10 * time.Minute
 )
 
 //go:embed sql/pulse.sql
@@ -30,10 +29,10 @@ type pulse struct {
 	BeatAt               time.Time
 	OutageFrom, OutageTo time.Time
 	NextDeadline         *time.Time
-	AnyOwed              bool
+	AnyUndelivered       bool
 }
 
-// takePulse notes that the API has been heard from, and records the outage if that ends one.
+// takePulse reads the pulse. With beat, it notes that payments are getting through, and records the outage if that ends one.
 func takePulse(db *gorm.DB, beat bool) (p pulse, err error) {
 	if err := db.Raw(pulseSQL).Take(&p).Error; err != nil || !beat || p.Now.Sub(p.BeatAt) < beatEvery {
 		return p, err
@@ -50,13 +49,50 @@ func takePulse(db *gorm.DB, beat bool) (p pulse, err error) {
 }
 
 // grantGrace gives new deadlines to unpaid orders whose deadline fell in the last outage.
-func (p pulse) grantGrace(ctx context.Context, db *gorm.DB) error {
+func (s *Store) grantGrace(ctx context.Context, p pulse) error {
 	if p.NextDeadline.After(p.OutageTo) {
 		return nil
 	}
-	return sqldb.Transact(ctx, db, func(tx *gorm.DB) error {
-		return ordersBy(tx, "by_duty").Limit(graceRows).
-			Where("owed = 0 AND status = ? AND pay_by BETWEEN ? AND ?", orderapi.Unpaid, p.OutageFrom, p.OutageTo).
-			Update("pay_by", gorm.Expr("NOW(3) + INTERVAL LEAST(GREATEST(pay_within, ?), ?) SECOND", minGraceSeconds, maxGraceSeconds)).Error
+	cause := orderapi.Cause{Actor: orderapi.ActorSystem, Reason: "payments could not be taken when the order was due"}
+	return s.changeOverdue(ctx, gorm.Expr("pay_by BETWEEN ? AND ?", p.OutageFrom, p.OutageTo), func(a *account) {
+		a.moveDeadline(a.now.Add(min(max(time.Duration(a.order.payWithin)*time.Second, minGrace), maxGrace)), cause)
 	})
+}
+
+// expire goes by the pulse's time, so a caller that has been frozen since cannot skip a grace period.
+func (s *Store) expire(ctx context.Context, p pulse) error {
+	return s.changeOverdue(ctx, gorm.Expr("pay_by <= ? AND pay_by NOT BETWEEN ? AND ?", p.Now, p.OutageFrom, p.OutageTo), func(a *account) {
+		a.end(orderapi.Expired, orderapi.EventOrderExpired, orderapi.Cause{})
+	})
+}
+
+// changeOverdue runs step on a bounded number of the unpaid orders whose deadlines meet a condition. It passes over
+// orders that are locked, or whose deadline has moved since: a payment, an operator or another caller is deciding those.
+func (s *Store) changeOverdue(ctx context.Context, condition clause.Expr, step func(*account)) error {
+	var overdue []struct {
+		ID    string
+		PayBy time.Time
+	}
+	err := ordersBy(s.db.WithContext(ctx), "by_duty").Select("id, pay_by").Where("owed = 0 AND status = ?", orderapi.Unpaid).
+		Where(condition).Limit(orderapi.MaxUndelivered).Scan(&overdue).Error
+	if err != nil {
+		return err
+	}
+	ids, deadlines := make([]string, len(overdue)), make(map[string]time.Time, len(overdue))
+	for i, found := range overdue {
+		ids[i], deadlines[found.ID] = found.ID, found.PayBy
+	}
+	for some := range slices.Chunk(ids, maxAccounts) {
+		_, err := s.changeUnpaid(ctx, some, skipLocked, func(a *account) bool {
+			isUnmoved := a.order.PayBy.Equal(deadlines[a.id])
+			if isUnmoved {
+				step(a)
+			}
+			return isUnmoved
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -29,7 +29,8 @@ type buyerUnits struct {
 	MaxUnits int
 }
 
-// takeLimits counts a batch against its buyers' limits. The table's CHECK decides.
+// takeLimits counts a batch against its buyers' limits. The table's CHECK decides. A buyer's row keeps
+// the highest limit that it has met, because purchases may settle after the limit has been lowered.
 func takeLimits(tx *gorm.DB, purchases batch.Batch) error {
 	rows := make([]buyerUnits, 0, purchases.Len())
 	for lot, p := range purchases.All() {
@@ -37,7 +38,7 @@ func takeLimits(tx *gorm.DB, purchases batch.Batch) error {
 	}
 	// Batches that lock their buyers in one order cannot deadlock on them.
 	slices.SortFunc(rows, func(a, b buyerUnits) int {
-		return cmp.Or(strings.Compare(a.SaleID, b.SaleID), strings.Compare(a.Buyer, b.Buyer))
+		return cmp.Or(strings.Compare(a.SaleID, b.SaleID), strings.Compare(a.Buyer, b.Buyer), b.MaxUnits-a.MaxUnits)
 	})
 	const width = 4
 	values := make([]any, 0, width*len(rows))
@@ -45,7 +46,7 @@ func takeLimits(tx *gorm.DB, purchases batch.Batch) error {
 		values = append(values, row.SaleID, row.Buyer, int64(row.Units), int64(row.MaxUnits))
 	}
 	_, err := sqldb.ExecBulk(tx, "INSERT INTO buyer_units (sale_id, buyer, units, max_units) VALUES "+sqldb.Tuples(len(rows), width)+
-		" ON DUPLICATE KEY UPDATE units = units + VALUES(units), max_units = VALUES(max_units)", values...)
+		" ON DUPLICATE KEY UPDATE units = units + VALUES(units), max_units = GREATEST(max_units, VALUES(max_units))", values...)
 	if sqldb.IsCheckViolation(err) {
 		return judge(tx, purchases)
 	}
@@ -58,7 +59,8 @@ func takeLimits(tx *gorm.DB, purchases batch.Batch) error {
 // judge runs after the CHECK has stopped a batch. It goes by the orders themselves, so a count
 // left too high by an order that was lost is corrected and does not shut its buyer out.
 func judge(tx *gorm.DB, purchases batch.Batch) error {
-	units, buyersIn, idsIn, corrected := map[[2]string]int{}, map[string][]string{}, map[string][]string{}, false
+	units, limits, corrected := map[[2]string]int{}, map[[2]string]int{}, false
+	buyersIn, idsIn := map[string][]string{}, map[string][]string{}
 	for lot, p := range purchases.All() {
 		buyersIn[lot.Terms.Sale] = append(buyersIn[lot.Terms.Sale], p.Buyer)
 		idsIn[lot.Terms.Sale] = append(idsIn[lot.Terms.Sale], p.ID)
@@ -77,6 +79,7 @@ func judge(tx *gorm.DB, purchases batch.Batch) error {
 			units[[2]string{sale, row.Buyer}] = row.Units
 		}
 		for _, row := range counted {
+			limits[[2]string{sale, row.Buyer}] = row.MaxUnits
 			if truth := units[[2]string{sale, row.Buyer}]; row.Units > truth {
 				corrected = true
 				if err := tx.Table("buyer_units").Where("sale_id = ? AND buyer = ?", sale, row.Buyer).Update("units", truth).Error; err != nil {
@@ -85,19 +88,20 @@ func judge(tx *gorm.DB, purchases batch.Batch) error {
 			}
 		}
 	}
-	if refusal := excess(purchases, units); len(refusal) > 0 || !corrected {
+	if refusal := excess(purchases, units, limits); len(refusal) > 0 || !corrected {
 		return refusal
 	}
 	return takeLimits(tx, purchases)
 }
 
-// excess names the purchases that pass their buyer's limit, given the units by sale and buyer
-// that are taken already. Earlier purchases in the batch come first.
-func excess(purchases batch.Batch, taken map[[2]string]int) batch.Refusal {
+// excess names the purchases that pass their buyer's limit, given the units that are taken already and
+// the highest limits so far, by sale and buyer. Earlier purchases in the batch come first.
+func excess(purchases batch.Batch, taken, limits map[[2]string]int) batch.Refusal {
 	refusal := batch.Refusal{}
 	for lot, p := range purchases.All() {
 		key := [2]string{lot.Terms.Sale, p.Buyer}
-		if taken[key]+p.Quantity > lot.Terms.Limit {
+		limits[key] = max(limits[key], lot.Terms.Limit)
+		if taken[key]+p.Quantity > limits[key] {
 			refusal[p.ID] = string(problem.LimitReached)
 		} else {
 			taken[key] += p.Quantity
@@ -106,10 +110,23 @@ func excess(purchases batch.Batch, taken map[[2]string]int) batch.Refusal {
 	return refusal
 }
 
-// freeLimits stops counting orders against their buyers. The caller holds the orders' locks.
-func freeLimits(tx *gorm.DB, seqs []int64) error {
-	if err := tx.Exec(freeLimitsSQL, seqs).Error; err != nil {
+// freeUnits stops counting some units of orders against their buyers. Each row's one value is its number of units.
+func freeUnits(tx *gorm.DB, orders []stored) error {
+	if len(orders) == 0 {
+		return nil
+	}
+	seqs := sortedSeqs(orders)
+	units, values := valueByRow(orders, seqs, 0)
+	if err := tx.Exec(freeLimitsSQL, gorm.Expr(units, values...), gorm.Expr("("+seqs+")")).Error; err != nil {
 		return fmt.Errorf("free limits: %w", err)
 	}
 	return nil
+}
+
+// deleteOrders removes orders that the caller has locked, and stops counting them against their buyers.
+func deleteOrders(tx *gorm.DB, seqs []int64) error {
+	if err := tx.Exec(freeLimitsSQL, gorm.Expr("quantity"), seqs).Error; err != nil {
+		return fmt.Errorf("free limits: %w", err)
+	}
+	return tx.Exec("DELETE orders FROM orders FORCE INDEX (PRIMARY) WHERE seq IN ?", seqs).Error
 }

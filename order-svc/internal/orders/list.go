@@ -3,103 +3,87 @@ package orders
 import (
 	"context"
 	"math"
-	"strings"
+	"slices"
 
 	"gorm.io/gorm"
 
+	"seckill/internal/crowd"
 	"seckill/internal/page"
 	"seckill/order-svc/orderapi"
 )
 
-const exportRows = 2000
-
-var visible = []orderapi.Status{orderapi.Unpaid, orderapi.Paid, orderapi.Cancelled, orderapi.Refunded, orderapi.Expired}
-
-// window is the next rows past a seq, in one direction. Every list reads
-// one from an index, so a page costs the same however many rows are stored.
-type window struct {
-	past      string
-	direction string
-	seq       int64
-	size      int
-}
+// forLists puts statements on the crowd's connections, whoever asks, so that no list can keep a payment waiting.
+func (s *Store) forLists(ctx context.Context) *gorm.DB { return s.db.WithContext(crowd.Mark(ctx)) }
 
 // newestFirst has one row more than the page, for page.Of.
 func newestFirst(request page.Request) (window, error) {
-	w := window{past: "seq < ?", direction: "seq DESC", seq: math.MaxInt64, size: request.Size() + 1}
-	err := request.Position(&w.seq)
+	w := window{descending: true, past: math.MaxInt64, size: request.Size() + 1}
+	err := request.Position(&w.past)
 	return w, err
 }
 
-func (w window) of(query *gorm.DB) *gorm.DB {
-	return query.Where(w.past, w.seq).Order(w.direction).Limit(w.size)
-}
-
 // List pages through orders, newest first.
-func (s *Store) List(ctx context.Context, q orderapi.Query) (list page.List[orderapi.Order], err error) {
+func (s *Store) List(ctx context.Context, q orderapi.Query) (none page.List[orderapi.Order], _ error) {
 	w, err := newestFirst(q.Page)
 	if err != nil {
-		return list, err
+		return none, err
 	}
-	var rows []order
-	err = matching(s.db.WithContext(ctx), q, w).Find(&rows).Error
-	return page.Map(page.Of(q.Page, rows, func(o order) any { return o.Seq }), order.wire), err
+	seqs, err := w.matching(s.forLists(ctx), q)
+	if err != nil {
+		return none, err
+	}
+	chosen := page.Of(q.Page, seqs, func(seq int64) any { return seq })
+	found, err := w.read(s.forLists(ctx), chosen.Items, q.Status)
+	return page.List[orderapi.Order]{Items: found, Next: chosen.Next}, err
 }
 
 // Export sends orders oldest first. It reads them in windows, so a slow reader holds no connection.
 func (s *Store) Export(ctx context.Context, q orderapi.Query, send func(orderapi.Order) error) error {
-	w := window{past: "seq > ?", direction: "seq", size: exportRows}
-	for {
-		var rows []order
-		if err := matching(s.db.WithContext(ctx), q, w).Find(&rows).Error; err != nil {
+	for w := (window{size: maxAccounts}); ; {
+		seqs, err := w.matching(s.forLists(ctx), q)
+		if err != nil {
 			return err
 		}
-		for _, row := range rows {
-			if err := send(row.wire()); err != nil {
-				return err
-			}
-			w.seq = row.Seq
+		found, err := w.read(s.forLists(ctx), seqs, q.Status)
+		for i := 0; err == nil && i < len(found); i++ {
+			err = send(found[i])
 		}
-		if len(rows) < w.size {
-			return nil
+		if err != nil || len(seqs) < w.size {
+			return err
 		}
+		w.past = slices.Max(seqs)
 	}
 }
 
-func matching(db *gorm.DB, q orderapi.Query, w window) *gorm.DB {
-	index := "PRIMARY"
-	switch {
-	case q.Buyer != "":
-		index = "by_buyer"
-	case q.Sale != "" && q.Status == "":
-		return mergeStatuses(db, q, w)
-	case q.Sale != "":
-		index = "by_sale"
-	case q.Status != "":
-		index = "by_status"
+// read returns the orders with the seqs, less those that have left the status since the seqs were found.
+func (w window) read(db *gorm.DB, seqs []int64, status orderapi.Status) ([]orderapi.Order, error) {
+	if len(seqs) == 0 {
+		return nil, nil
 	}
-	query := ordersBy(db, index).Where("status <> ?", orderapi.Pending)
-	if q.Buyer != "" {
-		query = query.Where("buyer = ?", q.Buyer)
+	found, _, err := readOrders(ordersBy(db, "PRIMARY").Where("seq IN ?", seqs).Order(w.order()))
+	shown := make([]orderapi.Order, 0, len(found))
+	for _, o := range found {
+		if status == "" || o.Status == status {
+			shown = append(shown, o.Order)
+		}
 	}
-	if q.Sale != "" {
-		query = query.Where("sale_id = ?", q.Sale)
+	return shown, err
+}
+
+// ListPayments pages through payments, newest first.
+func (s *Store) ListPayments(ctx context.Context, q orderapi.PaymentQuery) (none page.List[orderapi.Payment], _ error) {
+	w, err := newestFirst(q.Page)
+	if err != nil {
+		return none, err
 	}
+	query, index := s.forLists(ctx), "PRIMARY"
 	if q.Status != "" {
-		query = query.Where("status = ?", q.Status)
+		query, index = query.Where("status = ?", q.Status), "by_status"
 	}
-	return w.of(query)
-}
-
-// mergeStatuses lists a whole sale from by_sale, which is in seq order only within each status.
-// That saves every insert one more index.
-func mergeStatuses(db *gorm.DB, q orderapi.Query, w window) *gorm.DB {
-	parts := make([]any, len(visible))
-	for i, status := range visible {
-		q.Status = status
-		parts[i] = matching(db, q, w).Select("seq")
+	if q.Reference != "" {
+		query, index = query.Where("reference = ?", q.Reference), "by_reference"
 	}
-	union := "(?)" + strings.Repeat(" UNION ALL (?)", len(parts)-1)
-	seqs := db.Raw(union+" ORDER BY "+w.direction+" LIMIT ?", append(parts, w.size)...)
-	return db.Raw("SELECT orders.* FROM (?) AS chosen STRAIGHT_JOIN orders ON orders.seq = chosen.seq ORDER BY chosen."+w.direction, seqs)
+	found, err := readPayments(w.of(tableBy(query, "payments", index)))
+	chosen := page.Of(q.Page, found, func(p *payment) any { return p.seq })
+	return page.Map(chosen, func(p *payment) orderapi.Payment { return p.Payment }), err
 }

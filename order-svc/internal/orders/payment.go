@@ -1,121 +1,148 @@
 package orders
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"regexp"
+	"slices"
+	"strings"
+	"time"
 
-	"gorm.io/gorm"
-
-	"seckill/internal/page"
 	"seckill/internal/problem"
-	"seckill/internal/sqldb"
+	"seckill/internal/rpc"
 	"seckill/order-svc/orderapi"
 )
 
-// payment is a row of the payments table.
-type payment struct {
-	Seq int64
-	orderapi.Payment
-}
+const reasonNoOrder = "no_such_order"
 
-// An id of this form may belong to a purchase that failed or was lost, for which the shop has
-// taken money all the same. Any other is the caller's mistake, and must not use up the reference.
+// An id of this form may belong to a purchase that is queued, has failed or was lost, for which the shop
+// has taken money all the same. Any other is the caller's mistake, and must not use up the reference.
 var purchaseID = regexp.MustCompile(`^[0-9a-v]{24}$`)
 
-// Pay records a payment together with its verdict, which every replay then gets.
-func (s *Store) Pay(ctx context.Context, report orderapi.Report) (orderapi.Order, error) {
-	err := sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error { return record(tx, report) })
-	if err != nil && !sqldb.IsDuplicate(err) {
-		return orderapi.Order{}, err
+// Pay records payments together with their verdicts, which every replay then gets.
+func (s *Store) Pay(ctx context.Context, reports []orderapi.Report) ([]rpc.Verdict[orderapi.Order], error) {
+	return serve[orderapi.Report, orderapi.Order](ctx, s.payments, reports, func(report orderapi.Report) request {
+		return request{orderID: report.OrderID, payment: report.Reference, decide: func(a *account) (any, error) { return a.pay(report) }}
+	})
+}
+
+func (a *account) pay(report orderapi.Report) (none orderapi.Order, _ error) {
+	if err := a.checkOwner(a.paymentOwners, report.Reference, "payment"); err != nil {
+		return none, err
 	}
-	stored, err := s.payment(ctx, report.Reference)
+	p := a.payment(report.Reference)
+	if p == nil {
+		if !a.mayBeAnOrder() {
+			return none, errNoOrder
+		}
+		p = &payment{cause: report.Cause, Payment: orderapi.Payment{
+			Reference: report.Reference, OrderID: a.id, Amount: report.Amount, Currency: report.Currency,
+			Status: orderapi.PaymentWaiting, Reason: reasonNoOrder, CreatedAt: a.now,
+		}}
+		a.payments, a.paymentOwners[p.Reference] = append(a.payments, p), a.id
+		a.catchUp()
+	}
 	switch {
-	case err != nil:
-		return orderapi.Order{}, err
-	case stored.OrderID != report.OrderID || stored.Amount != report.Amount:
-		return orderapi.Order{}, problem.New(problem.Conflict,
-			"the reference is already that of a payment of %d for order %s", stored.Amount, stored.OrderID)
-	case stored.Reason != "":
-		return orderapi.Order{}, problem.New(problem.RefundDue,
-			"the payment cannot be applied (%s), and is recorded as a refund that is due", stored.Reason)
+	case p.Amount != report.Amount || p.Currency != "" && report.Currency != "" && !strings.EqualFold(p.Currency, report.Currency):
+		return none, problem.New(problem.Conflict, "the reference is already that of a payment of %s for order %s",
+			strings.TrimSpace(fmt.Sprint(p.Amount, " ", p.Currency)), a.id)
+	case p.Status == orderapi.PaymentWaiting:
+		return none, orderapi.ErrEarlyPayment
+	case p.Reason != "":
+		return none, problem.New(problem.RefundDue, "the payment cannot be applied (%s), and is recorded as a refund that is due", p.Reason)
 	}
-	return s.Get(ctx, orderapi.Ref{ID: report.OrderID})
+	return a.shownTo("")
 }
 
-// record fails on a known reference before it changes the order. The order's status alone decides
-// between payment and expiry: one that is past its deadline but has not yet expired can be paid.
-func record(tx *gorm.DB, report orderapi.Report) error {
-	var found order
-	if err := tx.Clauses(forUpdate).Where("id = ?", report.OrderID).Limit(1).Find(&found).Error; err != nil {
-		return err
+func (a *account) mayBeAnOrder() bool {
+	return a.order != nil || a.pending || purchaseID.MatchString(a.id)
+}
+
+func (a *account) payment(reference string) *payment {
+	return a.findPayment(func(p *payment) bool { return p.Reference == reference })
+}
+
+func (a *account) findPayment(matches func(*payment) bool) *payment {
+	if i := slices.IndexFunc(a.payments, matches); i >= 0 {
+		return a.payments[i]
 	}
-	status, reason := orderapi.PaymentRefundDue, ""
+	return nil
+}
+
+// judge gives a waiting payment its verdict. Refunds that came early are applied before any event
+// is recorded, so that no event calls for shipping or sending back what has been refunded already.
+func (a *account) judge(p *payment) {
+	o := a.order
+	p.Status, p.Reason = orderapi.PaymentRefundDue, a.objectionTo(p)
+	if o != nil {
+		p.Currency = cmp.Or(p.Currency, o.Currency)
+	}
+	becomesPaid := p.Reason == "" && o.Status == orderapi.Unpaid
+	if p.Reason == "" {
+		p.Status, o.PaymentReference = orderapi.PaymentApplied, p.Reference
+		a.addTakings(o.SaleID, p.Amount, 0)
+	}
+	if becomesPaid {
+		o.Status, o.PaidAt, o.undelivered = orderapi.Paid, &a.now, true
+	}
+	early := a.applyWaitingRefunds()
+	if p.Status == orderapi.PaymentRefundDue {
+		a.record(orderapi.EventPaymentRefundDue, p.cause, p.Payment)
+	} else if becomesPaid && o.Status == orderapi.Paid {
+		a.recordOrder(orderapi.EventOrderPaid, p.cause)
+	}
+	a.announce(early)
+}
+
+// objectionTo returns the reason why a payment cannot be applied, if there is one. The order's status alone
+// decides between payment and expiry: one that is past its deadline but has not yet expired can be paid.
+func (a *account) objectionTo(p *payment) string {
+	o := a.order
 	switch {
-	case found.Status == "" && !purchaseID.MatchString(report.OrderID):
-		return errNoOrder
-	case found.Status == "":
-		reason = "no_such_order"
-	case found.Status == orderapi.Pending:
-		return problem.New(problem.Unavailable, "the order is still being written; report the payment again")
-	case found.Status != orderapi.Unpaid:
-		reason = "order_" + string(found.Status)
-	case found.amount() != report.Amount:
-		reason = "wrong_amount"
-	default:
-		status = orderapi.PaymentApplied
+	case o == nil:
+		return reasonNoOrder
+	// A free order is paid from the start, and still takes the payment of 0 that a shop may report.
+	case o.Status != orderapi.Unpaid && (o.Status != orderapi.Paid || o.Amount != 0 || o.PaymentReference != ""):
+		return "order_" + string(o.Status)
+	case p.Currency != "" && !strings.EqualFold(p.Currency, o.Currency):
+		return "wrong_currency"
+	case p.Amount != o.Amount:
+		return "wrong_amount"
 	}
-	err := tx.Table("payments").Create(map[string]any{
-		"reference": report.Reference, "order_id": report.OrderID, "amount": report.Amount, "status": status, "reason": reason,
-	}).Error
-	if err != nil || status != orderapi.PaymentApplied {
+	return ""
+}
+
+// AnyEarlyPayment returns the database's time if a payment is waiting for its order.
+func (s *Store) AnyEarlyPayment(ctx context.Context, _ rpc.None) (*time.Time, error) {
+	var now []time.Time
+	err := tableBy(s.db.WithContext(ctx), "payments", "by_status").Where("status = ?", orderapi.PaymentWaiting).Limit(1).Pluck("NOW(3)", &now).Error
+	if len(now) == 0 {
+		return nil, err
+	}
+	return &now[0], err
+}
+
+// JudgeEarlyPayments applies the waiting payments whose orders have come. Every purchase that was
+// admitted before settledTo has ended, so an older payment that still has no order is a refund due.
+func (s *Store) JudgeEarlyPayments(ctx context.Context, settledTo time.Time) (rpc.None, error) {
+	var ids []string
+	err := tableBy(s.db.WithContext(ctx), "payments", "by_status").Joins("LEFT JOIN orders FORCE INDEX (by_id) ON orders.id = order_id").
+		Where("payments.status = ?", orderapi.PaymentWaiting).
+		Where("orders.status <> ? OR orders.id IS NULL AND payments.created_at < ?", orderapi.Pending, settledTo).
+		Limit(maxAccounts).Pluck("order_id", &ids).Error
+	if err != nil || len(ids) == 0 {
+		return rpc.None{}, err
+	}
+	return rpc.None{}, s.change(ctx, func(c *change) error {
+		_, err := c.open(ids, skipLocked)
+		for _, a := range c.accounts {
+			for _, p := range a.payments {
+				if p.Status == orderapi.PaymentWaiting && !a.pending && p.CreatedAt.Before(settledTo) {
+					a.judge(p)
+				}
+			}
+		}
 		return err
-	}
-	paying := step{from: orderapi.Unpaid, to: orderapi.Paid, set: map[string]any{"paid_at": now, "payment_reference": report.Reference}}
-	return paying.take(tx, found.Seq)
-}
-
-// SettleRefund records that a refund which was due has been made.
-func (s *Store) SettleRefund(ctx context.Context, settling orderapi.Settling) (orderapi.Payment, error) {
-	reference := settling.Reference
-	if err := markRefunded(s.db.WithContext(ctx), reference, orderapi.PaymentRefundDue); err != nil {
-		return orderapi.Payment{}, err
-	}
-	stored, err := s.payment(ctx, reference)
-	if stored.Status == orderapi.PaymentApplied {
-		err = problem.New(problem.Conflict, "the payment was applied, so no refund is due; refund order %s instead", stored.OrderID)
-	}
-	return stored, err
-}
-
-func markRefunded(db *gorm.DB, reference string, from orderapi.PaymentStatus) error {
-	return db.Table("payments").Where("reference = ? AND status = ?", reference, from).
-		Updates(map[string]any{"status": orderapi.PaymentRefunded, "refunded_at": now}).Error
-}
-
-func (s *Store) payment(ctx context.Context, reference string) (stored orderapi.Payment, err error) {
-	err = s.db.WithContext(ctx).Where("reference = ?", reference).Take(&stored).Error
-	if errors.Is(err, gorm.ErrRecordNotFound) {
-		err = problem.New(problem.NotFound, "no payment has this reference")
-	}
-	return stored, err
-}
-
-// ListPayments pages through payments, newest first.
-func (s *Store) ListPayments(ctx context.Context, q orderapi.PaymentQuery) (list page.List[orderapi.Payment], err error) {
-	w, err := newestFirst(q.Page)
-	if err != nil {
-		return list, err
-	}
-	query, index := s.db.WithContext(ctx), "PRIMARY"
-	if q.Status != "" {
-		query, index = query.Where("status = ?", q.Status), "by_status"
-	}
-	if q.Reference != "" {
-		query, index = query.Where("reference = ?", q.Reference), "by_reference"
-	}
-	var rows []payment
-	err = w.of(query.Table("payments FORCE INDEX (" + index + ")")).Find(&rows).Error
-	stored := page.Of(q.Page, rows, func(p payment) any { return p.Seq })
-	return page.Map(stored, func(p payment) orderapi.Payment { return p.Payment }), err
+	})
 }

@@ -2,34 +2,43 @@ package orders
 
 import (
 	"context"
-	"errors"
+	"database/sql"
 
 	"gorm.io/gorm"
 
-	"seckill/internal/page"
+	"seckill/internal/crowd"
+	"seckill/internal/rpc"
 	"seckill/order-svc/orderapi"
 )
 
-// Get reads one order. Unless a buyer asks, it comes with its payments.
-func (s *Store) Get(ctx context.Context, ref orderapi.Ref) (orderapi.Order, error) {
-	db := s.db.WithContext(ctx)
-	found, err := find(db, ref)
-	if err != nil || ref.Buyer != "" {
-		return found.wire(), err
+// Get reads orders by their ids. Unless a buyer asks, an order comes with its payments and refunds.
+func (s *Store) Get(ctx context.Context, refs []orderapi.Ref) ([]rpc.Verdict[orderapi.Order], error) {
+	ids, onlyBuyers := make([]string, len(refs)), true
+	for i, ref := range refs {
+		ids[i], onlyBuyers = ref.ID, onlyBuyers && ref.Buyer != ""
 	}
-	whole := found.wire()
-	err = db.Table("payments FORCE INDEX (by_order)").Where("order_id = ?", ref.ID).
-		Order("seq").Limit(page.MaxLimit).Find(&whole.Payments).Error
-	return whole, err
-}
-
-func find(db *gorm.DB, ref orderapi.Ref) (found order, err error) {
-	err = db.Where("id = ?", ref.ID).Take(&found).Error
-	hidden := found.Status == orderapi.Pending || ref.Buyer != "" && found.Buyer != ref.Buyer
-	if errors.Is(err, gorm.ErrRecordNotFound) || err == nil && hidden {
-		return order{}, errNoOrder
+	var accounts map[string]*account
+	readAccounts := func(db *gorm.DB) error {
+		found, _, err := readOrders(ordersBy(db, "by_id").Where("id IN ?", ids))
+		if accounts = accountsOf(found); err != nil || onlyBuyers || len(found) == 0 {
+			return err
+		}
+		return readMoney(db, accounts)
 	}
-	return found, err
+	var err error
+	if onlyBuyers {
+		err = readAccounts(s.db.WithContext(crowd.Mark(ctx)))
+	} else {
+		err = s.db.WithContext(ctx).Transaction(readAccounts, oneSnapshot)
+	}
+	if err != nil {
+		return nil, err
+	}
+	verdicts := make([]rpc.Verdict[orderapi.Order], len(refs))
+	for i, ref := range refs {
+		verdicts[i].Out, verdicts[i].Err = accounts[ref.ID].shownTo(ref.Buyer)
+	}
+	return verdicts, nil
 }
 
 // Existing returns those of the ids that have a visible order.
@@ -44,21 +53,22 @@ func (s *Store) Lines(ctx context.Context, sale string, send func(orderapi.Line)
 }
 
 func eachLine(query *gorm.DB, send func(orderapi.Line) error) error {
-	rows, err := query.Select("id, sale_id, buyer, quantity, status, write_off, owed, gid, paid_at IS NOT NULL, " +
-		"IF(status = 'refunded', quantity, 0), IF(write_off, quantity, 0)").Rows()
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
+	const columns = "id, sale_id, variant, buyer, quantity, status, refunded_quantity, written_off_quantity, paid_at IS NOT NULL, write_off, owed, gid"
 	var line orderapi.Line
-	for rows.Next() {
-		if err := rows.Scan(&line.ID, &line.SaleID, &line.Buyer, &line.Quantity, &line.Status, &line.WriteOff, &line.Undelivered, &line.GID,
-			&line.WasPaid, &line.RefundedQuantity, &line.WrittenOffQuantity); err != nil {
+	return eachRow(query, columns, func(rows *sql.Rows) error {
+		err := rows.Scan(&line.ID, &line.SaleID, &line.Variant, &line.Buyer, &line.Quantity, (*string)(&line.Status),
+			&line.RefundedQuantity, &line.WrittenOffQuantity, &line.WasPaid, &line.WriteOff, &line.Undelivered, &line.GID)
+		if err != nil {
 			return err
 		}
-		if err := send(line); err != nil {
-			return err
-		}
-	}
-	return rows.Err()
+		return send(line)
+	})
+}
+
+func readLines(query *gorm.DB) (lines []orderapi.Line, err error) {
+	err = eachLine(query, func(line orderapi.Line) error {
+		lines = append(lines, line)
+		return nil
+	})
+	return lines, err
 }

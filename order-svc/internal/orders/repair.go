@@ -2,6 +2,7 @@ package orders
 
 import (
 	"context"
+	"database/sql"
 	_ "embed"
 
 	"gorm.io/gorm"
@@ -14,18 +15,12 @@ import (
 	"seckill/order-svc/orderapi"
 )
 
-// A refunded order comes back as a write-off: nothing says any more that its units were restocked.
-//
 //go:embed sql/restore_payments.sql
 var restorePaymentsSQL string
 
 // FindLines returns the orders with the ids, pending ones too.
-func (s *Store) FindLines(ctx context.Context, ids []string) (lines []orderapi.Line, err error) {
-	err = eachLine(ordersBy(s.db.WithContext(ctx), "by_id").Where("id IN ?", ids), func(line orderapi.Line) error {
-		lines = append(lines, line)
-		return nil
-	})
-	return lines, err
+func (s *Store) FindLines(ctx context.Context, ids []string) ([]orderapi.Line, error) {
+	return readLines(ordersBy(s.db.WithContext(ctx), "by_id").Where("id IN ?", ids))
 }
 
 // Restore writes lost orders again, each as far on in its life as its payment shows.
@@ -33,19 +28,22 @@ func (s *Store) Restore(ctx context.Context, lost orderapi.Restoring) (rpc.None,
 	if lost.Batch.Len() == 0 {
 		return rpc.None{}, nil
 	}
-	buyers := orderapi.Buyers{Sale: lost.Batch[0].Terms.Sale, Limit: lost.Batch[0].Terms.Limit}
-	for _, purchase := range lost.Batch.All() {
-		buyers.Buyers = append(buyers.Buyers, purchase.Buyer)
+	buyers := orderapi.Buyers{Sale: lost.Batch[0].Terms.Sale, Limit: lost.Limit}
+	for lot, purchase := range lost.Batch.All() {
+		buyers.Buyers, buyers.Limit = append(buyers.Buyers, purchase.Buyer), max(buyers.Limit, lot.Terms.Limit)
 	}
 	return rpc.None{}, sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error {
 		call := salebranch.Call{Delivery: barrier.Delivery{GID: lost.GID, Pattern: barrier.Saga}, Payload: lost.Batch}
-		if err := Confirm(tx, call); err != nil {
+		if _, err := showPending(tx, call); err != nil {
 			return err
 		}
 		if err := insertMissing(tx, call, buyers); err != nil {
 			return err
 		}
-		if err := tx.Exec(restorePaymentsSQL, lost.Batch.IDs()).Error; err != nil {
+		if err := tx.Exec(restorePaymentsSQL, sql.Named("ids", lost.Batch.IDs())).Error; err != nil {
+			return err
+		}
+		if err := announceRestored(tx, call); err != nil {
 			return err
 		}
 		if err := liftDeadlines(tx, lost.Sold); err != nil {
@@ -98,10 +96,7 @@ func (s *Store) DropPending(ctx context.Context, lines []orderapi.Line) (rpc.Non
 			}
 			all = append(all, seqs...)
 		}
-		if err := freeLimits(tx, all); err != nil {
-			return err
-		}
-		return tx.Exec("DELETE orders FROM orders FORCE INDEX (PRIMARY) WHERE seq IN ?", all).Error
+		return deleteOrders(tx, all)
 	})
 }
 

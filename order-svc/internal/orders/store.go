@@ -1,74 +1,70 @@
-// Package orders is the order database: the branch that writes orders, each step of an
-// order's life, payments, and the outbox that carries those steps to the stock database.
+// Package orders is the order database: the branch that writes orders, each step of an order's life,
+// payments and refunds, and the outbox that carries those steps to the stock database.
+//
+// Every step goes the same way. A change (change.go) locks some orders and reads each into an account, with its
+// payments and refunds. Plain Go decides (payment.go, refund.go, life.go). The change then saves what differs,
+// together with its events. Requests that wait together share one change (requests.go).
 package orders
 
 import (
 	"context"
+	"database/sql"
 	"embed"
-	"time"
+	"math/rand/v2"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
+	"seckill/internal/group"
 	"seckill/internal/problem"
 	"seckill/internal/sqldb"
+	"seckill/order-svc/internal/events"
 	"seckill/order-svc/orderapi"
 )
+
+// takingsSlots makes it unlikely that two processes add to the same row of takings.
+const takingsSlots = 64
 
 //go:embed migrations
 var migrations embed.FS
 
 var (
-	// Deadlines go by the database's clock, which every instance shares.
-	now       = gorm.Expr("NOW(3)")
-	forUpdate = clause.Locking{Strength: clause.LockingStrengthUpdate}
+	forUpdate   = clause.Locking{Strength: clause.LockingStrengthUpdate}
+	skipLocked  = clause.Locking{Strength: clause.LockingStrengthUpdate, Options: clause.LockingOptionsSkipLocked}
+	oneSnapshot = &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}
 
 	errNoOrder = problem.New(problem.NotFound, "no such order")
 )
 
 // Store answers the calls of orderapi.
-type Store struct{ db *gorm.DB }
+type Store struct {
+	db   *gorm.DB
+	log  *events.Log
+	slot int
+	// Payments have a queue of their own. The other steps write buyers' counts, which a slow batch may have locked.
+	payments, steps *group.Queue[request, any]
+}
 
 // Open migrates db.
-func Open(ctx context.Context, db *gorm.DB) (*Store, error) {
-	return &Store{db: db}, sqldb.Migrate(ctx, db, migrations, "order_migrations")
+func Open(ctx context.Context, db *gorm.DB, log *events.Log) (*Store, error) {
+	s := &Store{db: db, log: log, slot: rand.N(takingsSlots)} //nolint:gosec // any slot will do
+	s.payments, s.steps = s.newQueue(), s.newQueue()
+	return s, sqldb.Migrate(ctx, db, migrations, "order_migrations")
 }
 
 // ordersBy names the index for a statement. A table that grows from nothing to a million rows
 // in a minute outruns its statistics, and a scan in a locking statement would stall every batch.
-func ordersBy(db *gorm.DB, index string) *gorm.DB {
-	return db.Table("orders FORCE INDEX (" + index + ")")
+func ordersBy(db *gorm.DB, index string) *gorm.DB { return tableBy(db, "orders", index) }
+
+func tableBy(db *gorm.DB, table, index string) *gorm.DB {
+	return db.Table(table + " FORCE INDEX (" + index + ")")
 }
 
-// order is a row of the orders table.
-type order struct {
-	Seq              int64
-	ID               string
-	SaleID           string
-	Buyer            string
-	Quantity         int
-	UnitPrice        int64
-	Currency         string
-	AddressID        string
-	Metadata         map[string]string `gorm:"serializer:json"`
-	Status           orderapi.Status
-	GID              string `gorm:"column:gid"`
-	CreatedAt        time.Time
-	PayBy            time.Time
-	PaidAt           *time.Time
-	EndedAt          *time.Time
-	PaymentReference string
-	WriteOff         bool
-}
-
-func (o order) amount() int64 { return int64(o.Quantity) * o.UnitPrice }
-
-func (o order) wire() orderapi.Order {
-	return orderapi.Order{
-		ID: o.ID, SaleID: o.SaleID, Buyer: o.Buyer, Quantity: o.Quantity,
-		UnitPrice: o.UnitPrice, Amount: o.amount(), Currency: o.Currency,
-		AddressID: o.AddressID, Metadata: o.Metadata, Status: o.Status,
-		PayBy: o.PayBy, CreatedAt: o.CreatedAt, PaidAt: o.PaidAt, EndedAt: o.EndedAt,
-		PaymentReference: o.PaymentReference, GID: o.GID,
-	}
+// SaleTakings sums a sale's payments and refunds.
+func (s *Store) SaleTakings(ctx context.Context, sale string) (sums orderapi.Takings, err error) {
+	const largest = "9223372036854775807"
+	err = s.db.WithContext(ctx).Table("takings").Where("sale_id = ?", sale).Select(
+		"LEAST(COALESCE(SUM(paid_amount), 0), " + largest + ") AS paid_amount, " +
+			"LEAST(COALESCE(SUM(refunded_amount), 0), " + largest + ") AS refunded_amount").Scan(&sums).Error
+	return sums, err
 }

@@ -13,6 +13,7 @@ import (
 	"seckill/internal/page"
 	"seckill/internal/problem"
 	"seckill/internal/sqldb"
+	"seckill/order-svc/internal/events"
 	"seckill/order-svc/orderapi"
 )
 
@@ -60,7 +61,10 @@ func (s *Store) add(ctx context.Context, in orderapi.Admission) (orderapi.Member
 		if errors.Is(err, gorm.ErrRecordNotFound) {
 			return errNameTaken
 		}
-		return err
+		if err != nil || !isNew {
+			return err
+		}
+		return events.Record(tx, orderapi.EventStaffAdded, in.Cause, added.Member)
 	})
 	return added.Member, err
 }
@@ -75,7 +79,10 @@ func (s *Store) remove(ctx context.Context, in orderapi.Removal) (orderapi.Membe
 		if err != nil {
 			return err
 		}
-		return tx.Delete(&row{}, "name = ?", in.Name).Error
+		if err := tx.Delete(&row{}, "name = ?", in.Name).Error; err != nil {
+			return err
+		}
+		return events.Record(tx, orderapi.EventStaffRemoved, in.Cause, removed.Member)
 	})
 	return removed.Member, err
 }

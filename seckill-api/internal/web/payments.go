@@ -7,24 +7,24 @@ import (
 
 	"seckill/internal/page"
 	"seckill/order-svc/orderapi"
+	"seckill/seckill-api/internal/earlypay"
 	"seckill/seckill-api/shopapi"
 )
 
 func (a *api) servePayments() {
-	serve(a, shopapi.ReportPayment, a.pay)
+	judge := earlypay.New(a.Orders, a.Shop.QueueAge)
+	serve(a, shopapi.ReportPayment, func(ctx context.Context, in shopapi.ToOrder[shopapi.PaymentReport]) (shopapi.Order, error) {
+		defer a.Shop.OrderChanged()
+		return judge.Pay(ctx, orderapi.Report{
+			OrderID: in.ID, Reference: in.Body.Reference, Amount: *in.Body.Amount, Currency: strings.ToUpper(in.Body.Currency), Cause: causeOf(ctx),
+		})
+	})
 	serve(a, shopapi.RefundOrder, a.refundOrder)
 	serve(a, shopapi.ListPayments, func(ctx context.Context, in shopapi.PaymentsQuery) (page.List[shopapi.Payment], error) {
 		return orderapi.ListPayments.Call(ctx, a.Orders, orderapi.PaymentQuery{Status: in.Status, Reference: in.Reference, Page: in.Request})
 	})
 	serve(a, shopapi.SettleRefund, func(ctx context.Context, in shopapi.PaymentPath) (shopapi.Payment, error) {
 		return orderapi.SettleRefund.Call(ctx, a.Orders, orderapi.Settling{Reference: in.Reference, Cause: causeOf(ctx)})
-	})
-}
-
-func (a *api) pay(ctx context.Context, in shopapi.ToOrder[shopapi.PaymentReport]) (shopapi.Order, error) {
-	defer a.Shop.OrderChanged()
-	return orderapi.Pay.Call(ctx, a.Orders, orderapi.Report{
-		OrderID: in.ID, Reference: in.Body.Reference, Amount: *in.Body.Amount, Currency: strings.ToUpper(in.Body.Currency), Cause: causeOf(ctx),
 	})
 }
 

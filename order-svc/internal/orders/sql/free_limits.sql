@@ -1,5 +1,5 @@
 UPDATE (
-  SELECT sale_id, buyer, SUM(quantity) AS units
+  SELECT sale_id, buyer, SUM(?) AS units
   FROM orders FORCE INDEX (PRIMARY) WHERE seq IN ? GROUP BY sale_id, buyer
 ) AS freed
 STRAIGHT_JOIN buyer_units AS counted FORCE INDEX (PRIMARY)

@@ -1,0 +1,123 @@
+package orders
+
+import (
+	"context"
+	"encoding/base64"
+	"slices"
+	"strings"
+	"time"
+
+	"seckill/internal/crowd"
+	"seckill/internal/jsonx"
+	"seckill/internal/page"
+	"seckill/order-svc/internal/events"
+	"seckill/order-svc/orderapi"
+)
+
+// orderState is what an event stores of an order: the fields that change, with times in Unix milliseconds.
+// The rest, with all that is about the buyer, is read from the order when the event is read.
+type orderState struct {
+	Status           orderapi.Status `json:"status"`
+	PayBy            int64           `json:"pay_by"`
+	PaidAt           int64           `json:"paid_at,omitzero"`
+	EndedAt          int64           `json:"ended_at,omitzero"`
+	PaymentReference string          `json:"payment,omitzero"`
+	RefundedAmount   int64           `json:"refunded,omitzero"`
+	RefundedQuantity int             `json:"returned,omitzero"`
+}
+
+func stateOf(o orderapi.Order) orderState {
+	millis := func(t *time.Time) int64 {
+		if t == nil {
+			return 0
+		}
+		return t.UnixMilli()
+	}
+	return orderState{o.Status, o.PayBy.UnixMilli(), millis(o.PaidAt), millis(o.EndedAt), o.PaymentReference, o.RefundedAmount, o.RefundedQuantity}
+}
+
+// asOf returns the order as an event left it.
+func (o *order) asOf(event events.Stored) (orderapi.Order, error) {
+	state := orderState{Status: orderapi.Unpaid, PayBy: event.At.Add(time.Duration(o.payWithin) * time.Second).UnixMilli()}
+	if event.Type != orderapi.EventOrderCreated {
+		if err := jsonx.Unmarshal(event.State, &state); err != nil {
+			return orderapi.Order{}, err
+		}
+	}
+	timeOf := func(millis int64) *time.Time {
+		if millis == 0 {
+			return nil
+		}
+		return new(time.UnixMilli(millis).UTC())
+	}
+	then := o.Order
+	then.Status, then.PayBy, then.PaidAt, then.EndedAt = state.Status, time.UnixMilli(state.PayBy).UTC(), timeOf(state.PaidAt), timeOf(state.EndedAt)
+	then.PaymentReference, then.RefundedAmount, then.RefundedQuantity = state.PaymentReference, state.RefundedAmount, state.RefundedQuantity
+	return then, nil
+}
+
+// Render gives stored events their data. The event of an order that the database has lost gets none.
+func (s *Store) Render(ctx context.Context, stored []events.Stored) ([]orderapi.Event, error) {
+	isOfOrder := func(event events.Stored) bool { return strings.HasPrefix(string(event.Type), "order.") }
+	var ids []string
+	for _, event := range stored {
+		if isOfOrder(event) {
+			ids = append(ids, event.Subject)
+		}
+	}
+	byID := make(map[string]*order, len(ids))
+	for some := range slices.Chunk(ids, maxAccounts) {
+		found, _, err := readOrders(ordersBy(s.db.WithContext(ctx), "by_id").Where("id IN ?", some))
+		if err != nil {
+			return nil, err
+		}
+		for _, o := range found {
+			byID[o.ID] = o
+		}
+	}
+	rendered := make([]orderapi.Event, len(stored))
+	for i, event := range stored {
+		rendered[i] = orderapi.Event{ID: event.ID, Type: event.Type, At: event.At, Actor: event.Cause.Actor, Reason: event.Cause.Reason}
+		if !isOfOrder(event) {
+			rendered[i].Data = event.State
+		} else if o := byID[event.Subject]; o != nil {
+			then, err := o.asOf(event)
+			if err != nil {
+				return nil, err
+			}
+			rendered[i].Data = jsonx.Marshal(&then)
+		}
+	}
+	return rendered, nil
+}
+
+// ListEvents pages through the event log.
+func (s *Store) ListEvents(ctx context.Context, q orderapi.EventQuery) (none page.List[orderapi.Event], _ error) {
+	ctx = crowd.Mark(ctx) // so that no number of readers can take the connections that payments need
+	head, err := s.log.Head(ctx)
+	if err != nil {
+		return none, err
+	}
+	from := head.Start()
+	if err := q.Page.Position(&from); err != nil {
+		return none, err
+	}
+	filter := events.Filter{Sale: q.Sale, Types: q.Types, Subject: q.Order}
+	if q.Order != "" {
+		// Read after the head, so that the history covers every event up to it.
+		found, _, err := readOrders(ordersBy(s.db.WithContext(ctx), "by_id").Where("id = ?", q.Order))
+		if err != nil {
+			return none, err
+		}
+		for _, o := range found {
+			filter.Origins = append(strings.Fields(o.history), o.GID)
+		}
+	}
+	stored, next, err := s.log.Read(ctx, from, head, filter, q.Page.Size())
+	if err != nil {
+		return none, err
+	}
+	rendered, err := s.Render(ctx, stored)
+	rendered = slices.DeleteFunc(rendered, func(event orderapi.Event) bool { return event.Data == nil })
+	return page.List[orderapi.Event]{Items: rendered, Next: new(base64.RawURLEncoding.EncodeToString(jsonx.Marshal(next)))}, err
+}

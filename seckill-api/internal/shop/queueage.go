@@ -1,0 +1,22 @@
+package shop
+
+import (
+	"context"
+	"time"
+
+	"seckill/seckill-api/internal/gate"
+)
+
+// QueueAge returns the age of the oldest purchase that is queued in any shard.
+func (s *Shop) QueueAge(ctx context.Context) (oldest time.Duration, _ error) {
+	for shard := range gate.Shard(gate.Shards) {
+		admitted, err := s.gate.Oldest(ctx, shard)
+		if err != nil {
+			return 0, err
+		}
+		if !admitted.IsZero() {
+			oldest = max(oldest, time.Since(admitted))
+		}
+	}
+	return oldest, nil
+}
