@@ -40,6 +40,13 @@ func TestOutsideOracleMySQL(t *testing.T) {
 	}}))
 }
 
+func TestOutsideLibraryOnOracleMySQL(t *testing.T) {
+	server := oracleMySQL(t)
+	require.NoError(t, server.Admin.Exec(t.Context(), "SET GLOBAL max_connections = 500")) // the tests run side by side
+	run(t, map[string]string{"STACKTEST_MYSQL": string(server.Admin), "PATTERNS_MYSQLD": tool(t, "conda/bin/mysqld")},
+		"go", "test", "-count=1", "./barrier-sql", "./e2e/patterns")
+}
+
 func TestOutsideTwoDatabaseServers(t *testing.T) {
 	sellOut(t, stacktest.Stack(t, rig.Options{Apart: true, Settings: map[string]string{"SECKILL_ORDER_DSN": database(t, oracleMySQL(t), "orders")}}))
 }
@@ -70,6 +77,7 @@ func TestOutsideUnmodifiedDTM(t *testing.T) {
 	})
 	sellOut(t, stacktest.Stack(t, rig.Options{Without: []rig.Role{rig.Orchestrator}, Settings: map[string]string{"SECKILL_DTM_URL": dtm.URL}}))
 	require.ElementsMatch(t, []string{"saga", "tcc"}, books.Connect(t, store.FormatDSN()).Column("SELECT DISTINCT trans_type FROM trans_global WHERE status = 'succeed'"))
+	run(t, map[string]string{"FLOW_TEST_DTM_URL": dtm.URL}, "go", "test", "-count=1", "-skip=NeverRun|Example", "./orchestrator/flow")
 }
 
 func requireLoopbackOnly(t *testing.T) {

@@ -53,6 +53,7 @@ func TestMain(m *testing.M) {
 	program := os.Getenv(programVariable)
 	if program == "" {
 		stacktest.Main(m)
+		return
 	}
 	var w world
 	err := json.Unmarshal([]byte(os.Getenv(worldVariable)), &w)

@@ -4,27 +4,29 @@ package main
 
 import (
 	"context"
-	"embed"
-	"errors"
+	_ "embed"
 	"fmt"
 	"net"
 	"net/http"
 	"time"
 
 	"github.com/alecthomas/kong"
+	"gorm.io/driver/mysql"
+	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 
 	barrier "seckill/barrier-sql"
-	"seckill/internal/sqldb"
 )
 
-//go:embed migrations
-var migrations embed.FS
+//go:embed coupons.sql
+var schema string
 
 type config struct {
 	Codes        []string `arg:"" optional:"" help:"Coupons to issue, unless they exist."`
 	Listen       string   `default:"127.0.0.1:8090" help:"Address of the branch."`
 	DSN          string   `required:"" env:"COUPONS_DSN" help:"The coupons' database, as user:password@tcp(host:3306)/name."`
 	BranchSecret string   `required:"" env:"SECKILL_BRANCH_SECRET" help:"Checks each call's credential."`
+	Previous     string   `env:"SECKILL_BRANCH_SECRET_PREVIOUS" help:"Also accepted, during a rotation."`
 }
 
 func main() {
@@ -33,11 +35,10 @@ func main() {
 }
 
 func (c *config) serve(ctx context.Context) error {
-	handler, closeDB, err := c.open(ctx)
+	handler, err := c.open(ctx)
 	if err != nil {
 		return err
 	}
-	defer closeDB()
 	listener, err := net.Listen("tcp", c.Listen)
 	if err != nil {
 		return err
@@ -46,24 +47,20 @@ func (c *config) serve(ctx context.Context) error {
 	return (&http.Server{Handler: handler, ReadTimeout: 10 * time.Second}).Serve(listener)
 }
 
-// open creates the tables, issues the codes and puts the branch behind its barrier.
-func (c *config) open(ctx context.Context) (_ http.Handler, closeDB func(), err error) {
-	db, err := sqldb.Open(c.DSN, nil)
-	if err != nil {
-		return nil, nil, err
+// open creates the table, issues the codes and puts the branch behind its barrier.
+func (c *config) open(ctx context.Context) (http.Handler, error) {
+	db, err := gorm.Open(mysql.Open(c.DSN))
+	if err == nil {
+		err = db.Exec(schema).Error
 	}
-	err = sqldb.Migrate(ctx, db, migrations, "migrations")
 	for _, code := range c.Codes {
 		if err == nil {
-			err = db.Exec("INSERT INTO coupons (code) VALUES (?) ON DUPLICATE KEY UPDATE code = code", normal(code)).Error
+			err = db.Table("coupons").Clauses(clause.Insert{Modifier: "IGNORE"}).Create(map[string]any{"code": normal(code)}).Error
 		}
 	}
-	var guard *barrier.Guard
-	if err == nil {
-		guard, err = barrier.New(ctx, db, c.BranchSecret)
-	}
 	if err != nil {
-		return nil, nil, errors.Join(err, sqldb.Close(db))
+		return nil, err
 	}
-	return barrier.Handler(guard, branch), func() { _ = sqldb.Close(db) }, nil
+	guard, err := barrier.New(ctx, db, c.BranchSecret, c.Previous)
+	return barrier.Handler(guard, branch), err
 }

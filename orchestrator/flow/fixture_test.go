@@ -6,6 +6,7 @@ import (
 	"flag"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"sync"
 	"testing"
 	"time"
@@ -42,7 +43,10 @@ type fixture struct {
 func newFixture(t *testing.T) *fixture {
 	t.Helper()
 	t.Parallel()
-	dtm := stacktest.PackageStack(t).DTM
+	dtm := dtmapi.Client{URL: os.Getenv("FLOW_TEST_DTM_URL")} // an unmodified DTM, under `make test-outside`
+	if dtm.URL == "" {
+		dtm = stacktest.PackageStack(t).DTM
+	}
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	return &fixture{Client: flow.New(flow.Config{DTM: dtm, BranchSecret: branchSecret}), t: t, ctx: ctx, dtm: dtm, gid: rand.Text()}
