@@ -5,7 +5,9 @@ package seckillapi
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,10 +18,10 @@ import (
 	"seckill/seckill-api/internal/audit"
 	"seckill/seckill-api/internal/auth"
 	"seckill/seckill-api/internal/gate"
-	"seckill/seckill-api/internal/keeper"
 	"seckill/seckill-api/internal/outcomes"
 	"seckill/seckill-api/internal/purchase"
 	"seckill/seckill-api/internal/rabbit"
+	"seckill/seckill-api/internal/reconcile"
 	"seckill/seckill-api/internal/relay"
 	"seckill/seckill-api/internal/retention"
 	"seckill/seckill-api/internal/settle"
@@ -38,7 +40,7 @@ const (
 type Service struct {
 	redis   redis.UniversalClient
 	buyers  *auth.Buyers
-	gate    *gate.Gate
+	queue   *gate.Queue
 	handler http.Handler
 	workers []func(context.Context)
 }
@@ -54,31 +56,35 @@ func Open(_ context.Context, config Config) (*Service, error) {
 		buyers.Close()
 		return nil, err
 	}
-	books := outcomes.Finder{Stock: config.Stock, Orders: config.Orders}
+	databases := outcomes.Finder{Stock: config.Stock, Orders: config.Orders}
 	gates := gate.New(gate.Config{
-		Redis: client, Prefix: config.RedisPrefix, Stock: config.Stock, Batch: config.Batch, Queue: config.Queue, Retention: config.Retention,
+		Redis: client, Replicated: redisconn.Replicated(config.RedisURL), Prefix: config.RedisPrefix, Stock: config.Stock,
+		Batch: config.Batch, Queue: config.Queue, Retention: config.Retention,
 	})
-	flows := purchase.New(purchase.Config{DTM: config.DTM, Stock: config.Stock, Orders: config.Orders, Added: config.Branches, BranchSecret: config.BranchSecret})
-	settler := settle.New(gates, flows, books, config.lanes())
-	relays := relay.New(gates, books)
-	keepers := keeper.New(gates, config.Stock)
-	front := shop.New(gates, books, relays)
+	transactions := purchase.New(purchase.Config{
+		DTM: config.DTM, Stock: config.Stock, Orders: config.Orders, Added: config.Branches, BranchSecret: config.BranchSecret,
+	})
+	settler := settle.New(gates.Queue, transactions, databases)
+	relays := relay.New(gates.Sales, databases)
+	mender := reconcile.NewMender(gates, databases)
 	auditor := audit.New(audit.Config{
-		Gate: gates, Stock: config.Stock, Orders: config.Orders, DTM: config.DTM, Flows: flows, Relay: relays,
-		Retention: config.Retention, Suspect: keepers.Suspect,
+		Gates: gates, Stock: config.Stock, Orders: config.Orders, DTM: config.DTM, Transactions: transactions,
+		Settler: settler, Relay: relays, Mender: mender, Retention: config.Retention,
 	})
-	purger := retention.Purger{Gate: gates, DTM: config.DTM, Services: []rpc.Client{config.Stock, config.Orders}, Retention: config.Retention}
-	keepers.Verify = auditor.Verify
-	gates.Admitted, settler.Suspect, relays.Returned = settler.Wake, keepers.Suspect, front.Returned
+	reconciler := reconcile.New(mender, auditor.EndOrphans, config.Retention)
+	purger := retention.Purger{Queue: gates.Queue, DTM: config.DTM, Services: []rpc.Client{config.Stock, config.Orders}, Retention: config.Retention}
+	front := shop.New(gates, databases, relays, slices.Sorted(maps.Keys(config.Branches)))
 
-	s := &Service{redis: client, buyers: buyers, gate: gates, workers: []func(context.Context){gates.Run, settler.Run, relays.Run, keepers.Run, purger.Run, flows.AdoptOld}}
+	s := &Service{redis: client, buyers: buyers, queue: gates.Queue}
+	s.workers = []func(context.Context){gates.Run, relays.Run, reconciler.Run, purger.Run, transactions.AdoptOld}
+	carrier := settle.Carrier(settler.Here)
 	if config.RabbitMQURL != "" {
 		broker := rabbit.New(rabbit.Config{URL: config.RabbitMQURL, Prefix: config.RedisPrefix, Redeem: settler.Redeem})
-		settler.SendThrough(broker.Publish)
-		s.workers = append(s.workers, broker.Run)
+		carrier, s.workers = settler.Through(broker.Publish), append(s.workers, broker.Run)
 	}
+	s.workers = append(s.workers, settle.NewLanes(settler, carrier, config.lanes()).Run)
 	s.handler, err = web.New(web.Config{
-		Shop: front, Stock: config.Stock, Orders: config.Orders, Audit: auditor.Audit, Repair: auditor.Repair,
+		Shop: front, Stock: config.Stock, Orders: config.Orders, Auditor: auditor, Settler: settler,
 		Buyers: buyers, OperatorToken: config.OperatorToken, PaymentToken: config.PaymentToken,
 		CORSOrigins: config.CORSOrigins, Rate: config.Rate, Burst: config.Burst,
 	})
@@ -109,7 +115,7 @@ func (s *Service) drain(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, maxDrain)
 	defer cancel()
 	for {
-		waiting, err := s.gate.Waiting(ctx)
+		waiting, err := s.queue.Waiting(ctx)
 		if err != nil || waiting == [gate.Shards]int64{} || loop.Sleep(ctx, drainPoll) != nil {
 			return
 		}

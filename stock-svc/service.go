@@ -82,7 +82,7 @@ func (s *Service) Handler() http.Handler {
 	stockapi.Fail.Serve(calls, s.store.Fail)
 	stockapi.Move.Serve(calls, s.store.Move)
 	stockapi.Snapshot.Serve(calls, s.store.Snapshot)
-	stockapi.LiveUnits.Serve(calls, s.store.LiveUnits)
+	stockapi.FindPurchase.Serve(calls, s.store.FindPurchase)
 	stockapi.Mend.Serve(calls, s.store.Mend)
 	s.barrier.ServeCalls(calls)
 

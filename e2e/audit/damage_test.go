@@ -77,7 +77,7 @@ func TestDamageIsNamedAndRepairedToWhatItWas(t *testing.T) {
 			"UPDATE holds SET state = 'held' WHERE id = ?", "UPDATE sales SET available = available - 1" + itsSale,
 		}, nil, "mismatch"},
 		{"hold never written off", orderapi.Refunded, []string{
-			"UPDATE holds SET state = 'sold' WHERE id = ?", "UPDATE sales SET total = total + 1" + itsSale,
+			"UPDATE holds SET state = 'sold', refunded = 0, written_off = 0 WHERE id = ?", "UPDATE sales SET total = total + 1" + itsSale,
 		}, nil, "mismatch"},
 		{"buyer's count too low", orderapi.Unpaid, nil, []string{"UPDATE buyer_units SET units = 0" + itsBuyer}, "wrong_counter"},
 		{"buyer's count too high", orderapi.Paid, nil, []string{"UPDATE buyer_units SET units = 2" + itsBuyer}, "wrong_counter"},
@@ -157,7 +157,7 @@ func TestWrongGateIsNamedAndRebuilt(t *testing.T) {
 		{func() error { return gates.SetPurchaseUnits(ctx, s.ID, s.ID+"cancels", cancelled, 1) }, "not 0", []string{cancelled}},
 	} {
 		var problems []shopapi.Finding
-		for range 20 { // the keeper may be the first to see wrong units
+		for range 20 { // the reconciler may be the first to see wrong units
 			require.NoError(t, h.damage())
 			if problems = s.Audit().Problems; len(problems) > 0 {
 				break

@@ -72,7 +72,7 @@ func TestRepairDoesNotOversell(t *testing.T) {
 	first := s.Buy("first")
 	s.Stock.Change("DELETE FROM holds WHERE id = ?", first)
 	s.Stock.Change("UPDATE sales SET available = 1 WHERE id = ?", s.ID)
-	s.Buy("second") // once the keeper has put the unit on sale
+	s.Buy("second") // once the reconciler has put the unit on sale
 
 	assert.Equal(t, []string{first}, find(t, s.Repair().Problems, "order_without_hold").Purchases)
 	assert.Empty(t, state(s, first))

@@ -109,7 +109,7 @@ func TestHoldsThatLostTheirSettlerInAWipeComeBackWithoutAPerson(t *testing.T) {
 
 	s.Eventually(func(c *assert.CollectT) {
 		report := s.Audit()
-		assert.Empty(t, report.Problems, "it is the keeper's work")
+		assert.Empty(t, report.Problems, "it is the reconciler's work")
 		require.True(c, report.Settled)
 	})
 	assert.Equal(t, []string{sold}, s.Agree(s.ID, 1))

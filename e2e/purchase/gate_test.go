@@ -19,13 +19,13 @@ import (
 	"seckill/stock-svc/stockapi"
 )
 
-// A purchase that is queued keeps the keeper from mending the gate before a test has used it.
 func TestTheDatabasesRefuseWhatAWrongGateAdmits(t *testing.T) {
 	stack, network := proxied(t, rig.Options{})
 	for _, mode := range saletest.Modes {
 		high, forgetful := open(t, stack, mode, 20), open(t, stack, mode, 20)
 		forgetful.Order("li", "first")
-		network.SetRule(cutOff(rig.Orchestrator))
+		// Without the stock service nothing settles, and the reconciler cannot mend the gates before the test has used them.
+		network.SetRule(cutOff(rig.Stock))
 		require.Equal(t, "queued", fixture.Outcome(high.Ask(buyer(0), "key", 0)))
 		require.Equal(t, "queued", fixture.Outcome(forgetful.Ask("wu", "key", 0)))
 		require.NoError(t, stack.Gates.ShiftTaken(t.Context(), high.ID, -10))

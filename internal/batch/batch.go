@@ -1,7 +1,10 @@
 // Package batch is the payload of a global transaction. Every branch gets the same one.
 package batch
 
-import "iter"
+import (
+	"iter"
+	"reflect"
+)
 
 // MaxBytes bounds an encoded batch: DTM's SQL store keeps a payload in a 65,535-byte column.
 const MaxBytes = 60_000
@@ -42,6 +45,9 @@ type Terms struct {
 	// Branches are the keys of the added branches that each purchase must pass, whatever its metadata.
 	Branches []string `json:"branches,omitempty"`
 }
+
+// Equal reports whether two sets of terms are the same in everything.
+func (t Terms) Equal(other Terms) bool { return reflect.DeepEqual(&t, &other) }
 
 // Purchase is one buyer's request for units.
 type Purchase struct {
@@ -103,4 +109,32 @@ func (b Batch) Filter(keep func(*Lot, *Purchase) bool) (kept Batch) {
 		}
 	}
 	return kept
+}
+
+// OfSale returns the lots of one sale.
+func (b Batch) OfSale(sale string) (lots Batch) {
+	for _, lot := range b {
+		if lot.Terms.Sale == sale {
+			lots = append(lots, lot)
+		}
+	}
+	return lots
+}
+
+// Partition sorts the purchases into one batch for each kind, in the order in which the kinds first appear.
+func (b Batch) Partition(kindOf func(*Lot, *Purchase) string) (parts []Batch) {
+	places, lastLots := map[string]int{}, []*Lot{}
+	for lot, purchase := range b.All() {
+		kind := kindOf(lot, purchase)
+		at, seen := places[kind]
+		if !seen {
+			at, places[kind], parts, lastLots = len(parts), len(parts), append(parts, nil), append(lastLots, nil)
+		}
+		if lastLots[at] != lot {
+			lastLots[at], parts[at] = lot, append(parts[at], Lot{Terms: lot.Terms, At: lot.At})
+		}
+		last := &parts[at][len(parts[at])-1]
+		last.Purchases = append(last.Purchases, *purchase)
+	}
+	return parts
 }

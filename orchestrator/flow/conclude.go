@@ -129,7 +129,7 @@ func (c *Client) repeat(ctx context.Context, stored record, step Step, op barrie
 		err = answer.err()
 	}
 	if err != nil {
-		return said, &UndoError{Step: step.Name, Op: op, Err: err}
+		return said, &UndoError{Step: step.Name, Op: op, Err: err, Repeated: stored.op(step, op).Status == dtmapi.Succeed}
 	}
 	return said, nil
 }

@@ -76,6 +76,8 @@ type UndoError struct {
 	Step string
 	Op   barrierapi.Op
 	Err  error
+	// Repeated is set if DTM has recorded a success for this very op, so that the call was only a repeat.
+	Repeated bool
 }
 
 func (e *UndoError) Error() string { return fmt.Sprintf("%s of %s: %v", e.Op, e.Step, e.Err) }

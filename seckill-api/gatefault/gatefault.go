@@ -53,15 +53,14 @@ func (g *Gates) Close() { _ = g.redis.Close() }
 func ShardOf(sale string) int { return int(gate.ShardOf(sale)) }
 
 func (g *Gates) key(sale string) string {
-	return fmt.Sprintf("%s:{%d}:gate:%s", g.prefix, ShardOf(sale), sale)
+	return g.shardKey(sale, "gate:"+sale)
 }
 
-func buyerField(buyer string) string {
-	if buyer == "orn" {
-		return "B" + buyer
-	}
-	return "b" + buyer
+func (g *Gates) shardKey(sale, name string) string {
+	return fmt.Sprintf("%s:{%d}:v2:%s", g.prefix, ShardOf(sale), name)
 }
+
+func buyerField(buyer string) string { return "b:" + buyer }
 
 // Wipe deletes all the system's keys in one step. It returns the ids of the purchases that were queued at that moment.
 func (g *Gates) Wipe(ctx context.Context) (queued []string, err error) {
@@ -82,8 +81,7 @@ func (g *Gates) Exists(ctx context.Context, sale string) (bool, error) {
 
 // Built reports whether the sale has a gate.
 func (g *Gates) Built(ctx context.Context, sale string) (bool, error) {
-	found, err := g.redis.Exists(ctx, g.key(sale)).Result()
-	return found > 0, err
+	return g.redis.HExists(ctx, g.key(sale), "master").Result()
 }
 
 // Delete removes one sale's gate, and leaves its queue alone.
@@ -98,7 +96,7 @@ func (g *Gates) ShiftTaken(ctx context.Context, sale string, units int) error {
 
 // SetTaken overwrites the units that the gate counts as taken.
 func (g *Gates) SetTaken(ctx context.Context, sale string, units int) error {
-	return g.redis.HSet(ctx, g.key(sale), "taken", units).Err()
+	return g.redis.HSet(ctx, g.key(sale), "taken:", units).Err()
 }
 
 // SetLimit overwrites the gate's copy of the limit per buyer.
@@ -129,5 +127,16 @@ func (g *Gates) SetBuyerUnits(ctx context.Context, sale, buyer string, units int
 
 // SetPurchaseUnits overwrites the units that the gate counts against an ordered purchase of one unit.
 func (g *Gates) SetPurchaseUnits(ctx context.Context, sale, buyer, id string, units int) error {
-	return g.redis.HSet(ctx, g.key(sale), "p"+id+buyer, fmt.Sprint(units, "|1|||||ordered")).Err()
+	return g.redis.HSet(ctx, g.key(sale), "p:"+id+":"+buyer, fmt.Sprint("o|", units, "|1|0||||")).Err()
+}
+
+// DropWaiting deletes the entries of a sale's shard that are in no batch yet, and leaves their records in the gates.
+func (g *Gates) DropWaiting(ctx context.Context, sale string) error {
+	return g.redis.Unlink(ctx, g.shardKey(sale, "waiting")).Err()
+}
+
+// Save copies a sale's gate. The function that it returns puts the copy back, and so undoes every write since.
+func (g *Gates) Save(ctx context.Context, sale string) (restore func(context.Context) error, _ error) {
+	saved, err := g.redis.Dump(ctx, g.key(sale)).Result()
+	return func(ctx context.Context) error { return g.redis.RestoreReplace(ctx, g.key(sale), 0, saved).Err() }, err
 }

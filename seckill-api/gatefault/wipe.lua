@@ -4,9 +4,9 @@
 ---@type string[]
 local entries = {}
 for _, key in ipairs(redis.call('KEYS', ARGV[1] .. ':*')) do
-  if string.match(key, '}:queue$') then
-    for _, entry in ipairs(redis.call('HVALS', key)) do entries[#entries + 1] = entry end
-  end
+  local held = string.match(key, '}:v2:waiting$') and redis.call('ZRANGE', key, 0, -1)
+    or string.match(key, '}:v2:payloads$') and redis.call('HVALS', key) or {}
+  for _, entry in ipairs(held) do entries[#entries + 1] = entry end
   redis.call('UNLINK', key)
 end
 return entries

@@ -87,7 +87,7 @@ func (c Client) Audit(ctx context.Context, sale string) (Audit, error) {
 
 // Repair calls RepairSale.
 func (c Client) Repair(ctx context.Context, sale string) (Audit, error) {
-	return RepairSale.Call(ctx, c, SalePath{sale})
+	return RepairSale.Call(ctx, c, RepairRequest{Sale: sale})
 }
 
 // Export opens ExportOrders. The status may be empty.

@@ -1,6 +1,9 @@
 package shopapi
 
-import "seckill/barrier-sql/barrierapi"
+import (
+	"seckill/barrier-sql/barrierapi"
+	"seckill/internal/batch"
+)
 
 // The routes that check on the system.
 var (
@@ -12,11 +15,19 @@ var (
 		"Read this document")
 	AuditSale = route[SalePath, Audit]("auditSale", "GET /v1/admin/sales/{sale}/audit", Viewer,
 		"Compare a sale's gate and both databases")
-	RepairSale = route[SalePath, Audit]("repairSale", "POST /v1/admin/sales/{sale}/repair", Admin,
+	RepairSale = route[RepairRequest, Audit]("repairSale", "POST /v1/admin/sales/{sale}/repair", Admin,
 		"Put right what the audit finds, and audit again")
 	GetBarriers = route[TransactionPath, Barriers]("getBarriers", "GET /v1/admin/transactions/{gid}/barriers", Viewer,
 		"Read a transaction's barrier rows in both databases")
 )
+
+// RepairRequest is the input of RepairSale.
+type RepairRequest = ToSale[RepairOptions]
+
+// RepairOptions is the optional body of a repair.
+type RepairOptions struct {
+	Branch batch.Remedy `json:"branch,omitzero" enum:"moved,gone" doc:"For an added branch that does not take an undo. moved sends the undo to the URL that the branch has now. gone goes on without it, if the branch no longer has that URL."`
+}
 
 // Health is the reply of a probe that passes.
 type Health struct {
@@ -58,6 +69,7 @@ type Finding struct {
 	Kind      string   `json:"kind"`
 	Detail    string   `json:"detail"`
 	GID       string   `json:"gid,omitzero"`
+	Branch    string   `json:"branch,omitzero" doc:"The key of the added branch that is at fault."`
 	Purchases []string `json:"purchases"`
 	// Repair says what a repair would do, or why it takes a person.
 	Repair string `json:"repair"`

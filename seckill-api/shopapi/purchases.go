@@ -50,6 +50,7 @@ type PurchasesQuery struct {
 // NewPurchase is the optional body of a purchase.
 type NewPurchase struct {
 	Quantity  *int              `json:"quantity,omitzero" minimum:"1" maximum:"1e6" doc:"By default, 1."`
+	Price     *int64            `json:"price,omitzero" minimum:"0" maximum:"9e9" doc:"The unit price that the buyer saw. If the sale has another, the reply is price_changed."`
 	AddressID string            `json:"address_id,omitzero" maxLength:"128"`
 	Metadata  map[string]string `json:"metadata,omitempty" maxProperties:"16" doc:"Names are 1 to 64 bytes, and values up to 256."`
 }

@@ -18,6 +18,8 @@ var (
 		"Create a sale; a repeat of the first request gets 200").answering(http.StatusCreated, http.StatusOK)
 	EditSale = route[ToSale[SaleEdit], Sale]("editSale", "PATCH /v1/admin/sales/{sale}", Admin,
 		"Change a sale; earlier purchases keep their price")
+	DeleteSale = route[SalePath, Sale]("deleteSale", "DELETE /v1/admin/sales/{sale}", Admin,
+		"Delete a sale that nobody has bought from")
 	RestockSale = route[RestockRequest, Sale]("restock", "POST /v1/admin/sales/{sale}/restock", Admin,
 		"Add or withdraw units, once for each key")
 	PauseSale = route[SalePath, Sale]("pauseSale", "POST /v1/admin/sales/{sale}/pause", Admin,
@@ -79,6 +81,7 @@ type Sale struct {
 	EndsAt           *time.Time `json:"ends_at" nullable:"true"`
 	PayWithinSeconds int        `json:"pay_within_seconds"`
 	Mode             batch.Mode `json:"mode"`
+	Branches         []string   `json:"branches,omitempty" doc:"The keys of the added branches that each purchase must pass."`
 	Now              time.Time  `json:"now"`
 	Remaining        int64      `json:"remaining"`
 	Status           SaleStatus `json:"status" enum:"upcoming,open,paused,sold_out,ended"`
@@ -90,7 +93,7 @@ type Stats struct {
 	GateBuilt     bool      `json:"gate_built" doc:"False while Redis has no gate for the sale."`
 	GateRemaining int64     `json:"gate_remaining"`
 	Queued        int64     `json:"queued" doc:"Purchases that are admitted and not yet settled."`
-	Ordered       int64     `json:"ordered" doc:"Purchases settled as orders since Redis last lost its data."`
+	Ordered       int64     `json:"ordered" doc:"Purchases that have become orders."`
 	Total         int64     `json:"total"`
 	Available     int64     `json:"available"`
 	// The amounts are nil while the order database does not answer, so that the other figures can still be watched.

@@ -24,6 +24,7 @@ type NewSale struct {
 	EndsAt           *time.Time `json:"ends_at,omitzero" nullable:"true" doc:"By default, never."`
 	PayWithinSeconds *int       `json:"pay_within_seconds,omitzero" minimum:"1" maximum:"2592000" default:"600"`
 	Mode             batch.Mode `json:"mode,omitzero" default:"saga"`
+	Branches         []string   `json:"branches,omitempty" maxItems:"8" doc:"The keys of added branches that each purchase must pass, whatever its metadata."`
 }
 
 // Resolve checks what a schema cannot say. Huma calls it after its own checks.
@@ -38,6 +39,15 @@ type SaleEdit struct {
 	StartsAt *time.Time `json:"starts_at,omitzero"`
 	EndsAt   End        `json:"ends_at,omitzero" nullable:"true" doc:"Null removes the sale's end."`
 	NoEnd    bool       `json:"no_end,omitzero" doc:"Removes the sale's end, for a client that cannot send null."`
+
+	PerBuyerLimit    *int `json:"per_buyer_limit,omitzero" minimum:"1" maximum:"1e6" doc:"A lower limit takes no order away."`
+	PayWithinSeconds *int `json:"pay_within_seconds,omitzero" minimum:"1" maximum:"2592000" doc:"For later purchases."`
+
+	Stock    *int64      `json:"stock,omitzero" minimum:"0" maximum:"1e12" doc:"Until the first purchase; after that, restock."`
+	SKU      *string     `json:"sku,omitzero" maxLength:"128" doc:"Until the first purchase."`
+	Currency *string     `json:"currency,omitzero" minLength:"1" doc:"Until the first purchase."`
+	Mode     *batch.Mode `json:"mode,omitzero" doc:"Until the first purchase."`
+	Branches *[]string   `json:"branches,omitzero" maxItems:"8" doc:"Until the first purchase."`
 }
 
 // Resolve checks what a schema cannot say.
@@ -45,7 +55,7 @@ func (e *SaleEdit) Resolve(huma.Context) []error {
 	if e.NoEnd && e.EndsAt.At != nil {
 		return faults(problem.Field("no_end", "cannot go with an ends_at"))
 	}
-	return faults(checkName(e.Name))
+	return faults(checkName(e.Name), checkCurrency(e.Currency))
 }
 
 // Restock is the body that adds units to a sale or, below zero, withdraws them.

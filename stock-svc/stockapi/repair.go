@@ -1,6 +1,9 @@
 package stockapi
 
-import "seckill/internal/rpc"
+import (
+	"seckill/internal/batch"
+	"seckill/internal/rpc"
+)
 
 // Correction replaces a hold, if it is still From. A From or To without a State stands for no row.
 type Correction struct {
@@ -24,11 +27,6 @@ type Mending struct {
 // Mend passes over a correction whose hold has changed, or whose units are not there.
 const Mend rpc.Endpoint[Mending, Sale] = "/rpc/holds/mend"
 
-// Buyers names some buyers of a sale.
-type Buyers struct {
-	Sale   string   `json:"sale"`
-	Buyers []string `json:"buyers"`
-}
-
-// LiveUnits sums the live holds of each of the buyers who has any.
-const LiveUnits rpc.Endpoint[Buyers, map[string]int] = "/rpc/holds/live-units"
+// FindPurchase returns a batch of the one purchase whose hold has a sale and an id, whoever its buyer is.
+// It reads through the sale's holds, so it is for an operator's requests only.
+const FindPurchase rpc.Endpoint[Key, batch.Batch] = "/rpc/holds/find-purchase"

@@ -6,16 +6,20 @@ package audit
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
+	"seckill/internal/batch"
 	"seckill/internal/loop"
 	"seckill/internal/rpc"
 	"seckill/orchestrator/dtmapi"
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/internal/purchase"
+	"seckill/seckill-api/internal/reconcile"
 	"seckill/seckill-api/internal/relay"
+	"seckill/seckill-api/internal/settle"
 	"seckill/seckill-api/shopapi"
 	"seckill/stock-svc/stockapi"
 )
@@ -26,28 +30,30 @@ const (
 	maxSuspects = 20_000
 	// MariaDB may scan a table for a list of 1,000 values or more.
 	keysPerCall = 900
-	// The relay and the keeper end their work within about a second, which is worth waiting for.
+	// The relay and the reconciler end their work within about a second, which is worth waiting for.
 	patience = 1500 * time.Millisecond
 	poll     = 100 * time.Millisecond
 )
 
 // Config is what an auditor reads and repairs through.
 type Config struct {
-	Gate          *gate.Gate
+	Gates         gate.Gates
 	Stock, Orders rpc.Client
 	DTM           dtmapi.Client
-	Flows         *purchase.Transactions
+	Transactions  *purchase.Transactions
+	Settler       *settle.Settler
 	Relay         *relay.Relay
+	Mender        *reconcile.Mender
 	// Retention is how long DTM remembers a transaction.
 	Retention time.Duration
-	// Suspect is told of a gate that needs a rebuild and is too busy for one.
-	Suspect func(sale string)
 }
 
 // Auditor audits and repairs sales. Any number may work on one sale at once.
 type Auditor struct {
 	Config
 	scans *semaphore.Weighted
+	// orphanSearches has an orphanSearch for each sale in which one is unfinished.
+	orphanSearches sync.Map
 }
 
 // New returns an auditor.
@@ -55,7 +61,7 @@ func New(config Config) *Auditor {
 	return &Auditor{Config: config, scans: semaphore.NewWeighted(maxScans)}
 }
 
-// Audit reports a sale's damage. It changes nothing, and builds no gate.
+// Audit reports a sale's damage. It changes nothing in either database.
 func (a *Auditor) Audit(ctx context.Context, sale string) (shopapi.Audit, error) {
 	seen, err := a.inspectPatiently(ctx, sale)
 	if err != nil {
@@ -69,8 +75,9 @@ type inspection struct {
 	*Auditor
 	sale   stockapi.Sale
 	before gate.State
-	// gateCounts is nil if the gate was missing or busy at the start.
-	gateCounts *gateCounts
+	// remedy and by are those of a repair.
+	remedy batch.Remedy
+	by     stockapi.Author
 
 	holdUnits, orderUnits map[string]int64
 	liveUnits             int64
@@ -103,9 +110,6 @@ func (a *Auditor) inspect(ctx context.Context, sale string) (*inspection, error)
 	if err != nil {
 		return nil, err
 	}
-	if in.before.Built && !in.moving {
-		in.gateCounts = &gateCounts{Auditor: a, sale: sale}
-	}
 	for _, step := range []func(context.Context) error{in.scan, in.confirmPairs, in.checkCounters, in.checkBatches, in.checkGate} {
 		if err := step(ctx); err != nil {
 			return nil, err
@@ -115,13 +119,15 @@ func (a *Auditor) inspect(ctx context.Context, sale string) (*inspection, error)
 }
 
 func (a *Auditor) begin(ctx context.Context, sale string) (*inspection, error) {
-	states, err := a.Gate.States(ctx, sale)
-	before := states[sale]
+	if err := a.Gates.Rebuilder.Upgrade(ctx, sale); err != nil {
+		return nil, err
+	}
+	before, err := a.Gates.Sales.StateAsItIs(ctx, sale)
 	return &inspection{
 		Auditor: a, sale: stockapi.Sale{ID: sale}, before: before,
 		holdUnits: map[string]int64{}, orderUnits: map[string]int64{}, suspectBuyers: map[string][]string{}, inFlight: map[string]bool{},
-		// The keeper already knows of a suspect or unverified gate, and is at work on it.
-		moving: before.Queued > 0 || before.Suspect || before.Unverified,
+		// The reconciler already knows of a gate that is doubted or has orphans, and is at work on it.
+		moving: before.Queued > 0 || before.Doubted || before.Orphans != "",
 	}, err
 }
 

@@ -1,55 +1,87 @@
 package audit
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"seckill/internal/batch"
+	"seckill/internal/loop"
 	"seckill/seckill-api/internal/gate"
+	"seckill/seckill-api/internal/purchase"
 )
 
-// A settler parks a stopped batch at its next look, so the audit can do without DTM's answer.
-const askTimeout = time.Second
+const (
+	// A settler parks a stopped batch at its next look, so the audit can do without DTM's answer.
+	askTimeout = time.Second
+	// This is long enough for a settler to adopt a batch, and for a call to a branch to time out.
+	maxResumeWait = 8 * time.Second
+)
 
-// rootOf returns the gid of the batch that a transaction is a part or a rerun of.
-func rootOf(gid string) string {
-	root, _, _ := strings.Cut(gid, ".")
-	return root
-}
-
-// openBatches returns the open batches that have purchases of the sale, cut down to those, by gid.
-func (in *inspection) openBatches(ctx context.Context) (map[string]gate.OpenBatch, error) {
-	all, err := in.Gate.OpenBatches(ctx, gate.ShardOf(in.sale.ID))
-	open := map[string]gate.OpenBatch{}
-	for _, one := range all {
-		one.Batch = one.Batch.Filter(func(lot *batch.Lot, _ *batch.Purchase) bool { return lot.Terms.Sale == in.sale.ID })
-		if len(one.Batch) > 0 {
-			open[one.GID] = one
-		}
-	}
-	return open, err
-}
-
-// checkBatches sorts the open batches into those in flight and those that were force-stopped.
+// checkBatches sorts the open batches into those in flight, those that were force-stopped, and those that an added branch holds up.
 func (in *inspection) checkBatches(ctx context.Context) error {
-	open, err := in.openBatches(ctx)
+	open, err := in.Gates.Queue.BatchesOf(ctx, in.sale.ID)
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(open, func(a, b gate.Batch) int { return cmp.Compare(a.GID, b.GID) })
 	asking, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
-	for _, gid := range slices.Sorted(maps.Keys(open)) {
-		stopped := open[gid].Stopped
-		if stopped == "" {
-			if transaction, err := in.DTM.Find(asking, gid); err == nil && transaction.ForceStopped() {
-				stopped = gid
+	for _, b := range open {
+		if b.Trouble != "" { // An operator may have failed its purchases, and then it only waits to send an undo.
+			if b.Purchases, err = in.Gates.Queue.StillQueued(ctx, in.sale.ID, b.Purchases); err != nil {
+				return err
 			}
 		}
-		if in.moving = true; stopped == "" {
-			in.inFlight[gid] = true
-		} else {
-			in.damage = append(in.damage, damage{diagnosis: parked, gid: stopped, purchases: open[gid].Batch.IDs()})
+		if len(b.Purchases) == 0 {
+			continue
+		}
+		if b.State == gate.Running {
+			transaction, err := in.DTM.Find(asking, b.GID)
+			b.ForceStopped = err == nil && transaction.ForceStopped()
+		}
+		found := damage{gid: b.GID, purchases: b.Purchases.IDs(), figures: b.Trouble}
+		branch, atAddedBranch := purchase.AddedKey(b.Step)
+		switch in.moving = true; {
+		case b.ForceStopped && atAddedBranch && b.State == gate.Stopping:
+			found.diagnosis, found.branch = stoppedAtBranch, branch
+		case b.ForceStopped && b.State != gate.Stopping:
+			found.diagnosis, found.figures = parked, ""
+		case b.ForceStopped:
+			found.diagnosis = parked
+		case atAddedBranch:
+			found.diagnosis, found.branch = stuckAtBranch, branch
+		default:
+			in.inFlight[b.GID] = true
+			continue
+		}
+		in.damage = append(in.damage, found)
+	}
+	return nil
+}
+
+// resume hands force-stopped batches back to the settlers, and gives the operator's remedy to every batch that waits
+// for an added branch. It then waits a while for each to end, or to say what it is waiting for.
+func (in *inspection) resume(ctx context.Context, todo plan) error {
+	resumed := map[string]bool{}
+	for deadline := time.Now().Add(maxResumeWait); time.Now().Before(deadline); {
+		open, err := in.Gates.Queue.BatchesOf(ctx, in.sale.ID)
+		waiting := false
+		for _, b := range open {
+			_, atAddedBranch := purchase.AddedKey(b.Step)
+			isNamed := slices.ContainsFunc(todo[resume], func(found damage) bool { return found.gid == b.GID })
+			if err == nil && (isNamed && b.State != gate.Stopping || atAddedBranch && in.remedy != "" && in.remedy != b.Remedy) {
+				resumed[b.GID], b.Trouble, b.ForceStopped = true, "", b.ForceStopped || isNamed
+				err = in.Settler.Resume(ctx, b, in.remedy)
+			}
+			waiting = waiting || resumed[b.GID] && b.Trouble == ""
+		}
+		if err != nil || !waiting {
+			return err
+		}
+		if err := loop.Sleep(ctx, poll); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }

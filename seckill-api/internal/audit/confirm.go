@@ -13,6 +13,7 @@ import (
 	"seckill/internal/problem"
 	"seckill/orchestrator/dtmapi"
 	"seckill/order-svc/orderapi"
+	"seckill/seckill-api/internal/gate"
 	"seckill/stock-svc/stockapi"
 )
 
@@ -20,13 +21,13 @@ import (
 func (in *inspection) confirmPairs(ctx context.Context) error {
 	confirmed, changed, err := in.confirm(ctx, in.suspects)
 	in.moving = in.moving || len(confirmed) < len(in.suspects) || len(changed) > 0
-	// After a loss of Redis's data, orphans are the keeper's work until it has verified the new gate.
-	keeperDue := in.before.Unverified || !in.before.Built && !in.Gate.Retired(in.sale)
+	// After a loss of Redis's data, orphans are the reconciler's work until it has cleared the new gate's mark.
+	reconcilerDue := in.before.Orphans != "" || !in.before.Ready && !in.Gates.Sales.Retired(in.sale)
 	for _, s := range confirmed {
 		switch diagnosis := s.diagnose(); {
 		case s.fate == settling:
 			in.moving = true
-		case s.fate == running || keeperDue && diagnosis.kind == kindOrphanHold && s.hold.State.Live():
+		case s.fate == running || reconcilerDue && diagnosis.kind == kindOrphanHold && s.hold.State.Live():
 			in.inFlight[s.halfDone()] = true
 		default:
 			in.damage = append(in.damage, s.damage())
@@ -93,7 +94,7 @@ func (in *inspection) reread(ctx context.Context, suspects []suspect) (fresh []s
 	return fresh, nil
 }
 
-// learnFates asks Redis before DTM. A batch is open from before its first transaction until its last has been concluded.
+// learnFates asks Redis before DTM. A batch is open from before its transaction until that has been concluded.
 func (in *inspection) learnFates(ctx context.Context, suspects []suspect) error {
 	byGID := map[string][]*suspect{}
 	for i := range suspects {
@@ -104,13 +105,13 @@ func (in *inspection) learnFates(ctx context.Context, suspects []suspect) error 
 	if len(byGID) == 0 {
 		return nil
 	}
-	open, err := in.openBatches(ctx)
+	open, err := in.Gates.Queue.BatchesOf(ctx, in.sale.ID)
 	if err != nil {
 		return err
 	}
 	for _, gid := range slices.Sorted(maps.Keys(byGID)) {
 		ending, members := settling, []string(nil)
-		if _, isOpen := open[rootOf(gid)]; !isOpen {
+		if !slices.ContainsFunc(open, func(b gate.Batch) bool { return b.GID == gid }) {
 			transaction, purchases, err := in.lookUp(ctx, gid)
 			if err != nil {
 				return problem.New(problem.Unavailable, "only DTM can tell how transaction %s ended, and it does not answer: %v", gid, err)
@@ -143,7 +144,7 @@ func fateOf(transaction dtmapi.Transaction) fate {
 	return running
 }
 
-// lookUp reads a transaction and its purchases from DTM.
+// lookUp reads a transaction and its purchases from DTM. The stock step comes first, and has them all.
 func (a *Auditor) lookUp(ctx context.Context, gid string) (_ dtmapi.Transaction, purchases batch.Batch, _ error) {
 	detail, err := a.DTM.Query(ctx, gid)
 	if err == nil && len(detail.Ops) > 0 {

@@ -19,7 +19,7 @@ func (in *inspection) checkCounters(ctx context.Context) error {
 		}
 		in.damage = append(in.damage, found)
 	}
-	limit := in.sale.PerBuyerLimit
+	limit := in.sale.HighestLimit()
 	for buyers := range slices.Chunk(slices.Sorted(maps.Keys(in.suspectBuyers)), keysPerCall) {
 		counts, err := orderapi.CheckCounts.Call(ctx, in.Orders, orderapi.Buyers{Sale: in.sale.ID, Buyers: buyers})
 		if err != nil {

@@ -10,6 +10,8 @@ const (
 	kindOverLimit        = "over_limit"
 	kindWrongGate        = "wrong_gate"
 	kindForceStopped     = "force_stopped"
+	kindStuck            = "stuck"
+	kindStranded         = "stranded"
 )
 
 // remedy is what a repair does about a diagnosis.
@@ -17,7 +19,7 @@ type remedy int
 
 const (
 	needsPerson remedy = iota
-	unpark
+	resume
 	conclude
 	drop
 	release
@@ -27,6 +29,7 @@ const (
 	recountStock
 	recountBuyer
 	rebuildGate
+	dismiss
 )
 
 // diagnosis is one way in which a sale can be damaged.
@@ -34,6 +37,9 @@ type diagnosis struct {
 	kind, detail, repair string
 	remedy               remedy
 }
+
+const branchRemedies = `restart the API with the branch's new URL, and repair with the branch "moved"; ` +
+	`or restart it without the branch, and repair with the branch "gone", which leaves what the branch has done as it is`
 
 var (
 	lostOrder = &diagnosis{kindLostOrder, "the transaction committed, but its order is missing",
@@ -71,9 +77,15 @@ var (
 
 	wrongGate = &diagnosis{kindWrongGate, "the gate differs from the stock database",
 		"rebuild the gate", rebuildGate}
+	stranded = &diagnosis{kindStranded, "purchases were admitted, and are in no queue and no database; their buyers may believe that they have an order",
+		"put their units back on sale, and forget them, so that their buyers can send them again", dismiss}
 
 	parked = &diagnosis{kindForceStopped, "the transaction was force-stopped, and its purchases are still queued",
-		"finish it if buyers can see its orders; else undo it and run its purchases again", unpark}
+		"finish it if buyers can see its orders; else undo it and run its purchases again", resume}
+	stoppedAtBranch = &diagnosis{kindForceStopped, "the transaction was force-stopped, and an added branch does not take its undo",
+		"needs a person: " + branchRemedies, needsPerson}
+	stuckAtBranch = &diagnosis{kindStuck, "purchases are stuck at an added branch",
+		"needs a person: mend the branch, or fail the purchases; or else " + branchRemedies, needsPerson}
 	stoppedHalfway = &diagnosis{kindForceStopped, "the transaction was force-stopped, and its batch is gone from Redis",
 		"finish it if buyers can see its orders; else undo it", conclude}
 )
@@ -83,7 +95,9 @@ type damage struct {
 	*diagnosis
 	// pair is set for damage to one purchase. For a buyer's count, only its key's Buyer is.
 	pair
-	gid       string
+	gid string
+	// branch is the key of the added branch that is at fault.
+	branch    string
 	figures   string
 	purchases []string
 }

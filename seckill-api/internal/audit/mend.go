@@ -50,7 +50,7 @@ func (in *inspection) mendOrders(ctx context.Context, todo plan) error {
 		buyers = append(buyers, found.key.Buyer)
 	}
 	recount := func(ctx context.Context, orders rpc.Client, buyers []string) (rpc.None, error) {
-		return orderapi.Recount.Call(ctx, orders, orderapi.Buyers{Sale: in.sale.ID, Limit: in.sale.PerBuyerLimit, Buyers: buyers})
+		return orderapi.Recount.Call(ctx, orders, orderapi.Buyers{Sale: in.sale.ID, Limit: in.sale.HighestLimit(), Buyers: buyers})
 	}
 	return cmp.Or(
 		inChunks(ctx, orderapi.DropPending.Call, in.Orders, pending),
@@ -75,7 +75,7 @@ func (in *inspection) mendHolds(ctx context.Context, todo plan) error {
 		chunks = append(chunks, nil)
 	}
 	for _, chunk := range chunks {
-		mended, err := stockapi.Mend.Call(ctx, in.Stock, stockapi.Mending{Sale: in.sale.ID, Corrections: chunk})
+		mended, err := stockapi.Mend.Call(ctx, in.Stock, stockapi.Mending{Sale: in.sale.ID, Corrections: chunk, By: in.by})
 		if err != nil {
 			return err
 		}
@@ -123,19 +123,17 @@ func (in *inspection) corrections(ctx context.Context, todo plan) (all []stockap
 func (p pair) following(purchases batch.Batch) stockapi.Correction {
 	to := stockapi.Hold{
 		Key: p.key, Quantity: p.order.Quantity, State: holdFor[p.order.Status],
+		Refunded: p.order.RefundedQuantity, WrittenOff: p.order.WrittenOffQuantity,
 		GID: p.order.GID, Hash: p.hold.Hash, At: cmp.Or(p.hold.At, time.Now().UnixMilli()),
 	}
 	for lot, purchase := range purchases.All() {
 		if purchase.ID == p.key.ID {
-			to.Hash, to.At = purchase.Hash, lot.At
+			to.Hash, to.At = purchase.Hash, lot.AdmittedAt(purchase)
 		}
 	}
 	correction := stockapi.Correction{Key: p.key, From: p.hold, To: to}
-	if p.order.WriteOff {
-		correction.To.WrittenOff, correction.To.Refunded = to.Quantity, p.hold.Refunded
-		if p.hold.State != stockapi.Released {
-			correction.WriteOff = to.Quantity
-		}
+	if p.hold.State != stockapi.Released {
+		correction.WriteOff = max(to.WrittenOff-p.hold.WrittenOff, 0)
 	}
 	return correction
 }

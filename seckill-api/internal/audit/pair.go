@@ -25,7 +25,8 @@ func (p pair) agrees() bool {
 	if !p.visible() {
 		return p.order.Status == "" && !p.hold.State.Live()
 	}
-	return p.hold.Quantity == p.order.Quantity && (p.hold.State == holdFor[p.order.Status] || p.order.Undelivered && p.hold.State.Live())
+	atRest := p.hold.State == holdFor[p.order.Status] && p.hold.LiveUnits() == int64(p.order.LiveUnits())
+	return p.hold.Quantity == p.order.Quantity && (atRest || p.order.Undelivered && p.hold.State.Live())
 }
 
 // halfDone returns the gid of a transaction that would explain the pair if it were still running, or "".

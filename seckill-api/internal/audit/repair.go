@@ -5,20 +5,19 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
-	"time"
 
-	"seckill/internal/loop"
+	"seckill/internal/batch"
+	"seckill/internal/problem"
+	"seckill/internal/redact"
 	"seckill/orchestrator/flow"
 	"seckill/seckill-api/internal/gate"
+	"seckill/seckill-api/internal/purchase"
 	"seckill/seckill-api/shopapi"
 	"seckill/stock-svc/stockapi"
 )
 
-const (
-	// One repair can uncover the next, and one round sees at most maxSuspects.
-	maxRounds     = 100
-	maxUnparkWait = 5 * time.Second
-)
+// One repair can uncover the next, and one round sees at most maxSuspects.
+const maxRounds = 100
 
 // caseID tells whether two inspections have found the same damage.
 type caseID struct {
@@ -39,11 +38,13 @@ func idsOf(all []damage) map[caseID]bool {
 
 // Repair puts right what it can, and audits again until that changes nothing more.
 // Each write applies only if its row is still as the audit saw it, so a rush may go on meanwhile.
-func (a *Auditor) Repair(ctx context.Context, sale string) (shopapi.Audit, error) {
+func (a *Auditor) Repair(ctx context.Context, sale string, remedy batch.Remedy, by stockapi.Author) (shopapi.Audit, error) {
 	seen, err := a.inspectPatiently(ctx, sale)
 	var repaired []damage
-	for round := 0; err == nil && len(seen.damage) > 0 && round < maxRounds; round++ {
+	// A remedy is also for the batches that only wait to send an undo, which are no damage.
+	for round := 0; err == nil && (len(seen.damage) > 0 || round == 0 && remedy != "") && round < maxRounds; round++ {
 		tried := seen.damage
+		seen.remedy, seen.by = remedy, by
 		if err = seen.treat(ctx, tried); err == nil {
 			seen, err = a.inspectPatiently(ctx, sale)
 		}
@@ -51,7 +52,10 @@ func (a *Auditor) Repair(ctx context.Context, sale string) (shopapi.Audit, error
 			break
 		}
 		left := idsOf(seen.damage)
-		gone := slices.DeleteFunc(slices.Clone(tried), func(d damage) bool { return left[d.id()] || d.remedy == needsPerson })
+		gone := slices.DeleteFunc(slices.Clone(tried), func(d damage) bool {
+			return left[d.id()] || d.remedy == needsPerson && (d.branch == "" || remedy == "") ||
+				d.remedy == resume && left[caseID{diagnosis: stoppedAtBranch, gid: d.gid}]
+		})
 		if len(gone) == 0 && len(left) == len(idsOf(tried)) {
 			break
 		}
@@ -79,52 +83,47 @@ func (in *inspection) treat(ctx context.Context, all []damage) error {
 	for _, found := range all {
 		todo[found.remedy] = append(todo[found.remedy], found)
 	}
-	if len(todo[needsPerson]) == len(all) {
+	if len(todo[resume]) > 0 || in.remedy != "" {
+		if err := in.resume(ctx, todo); err != nil {
+			return err
+		}
+	}
+	if len(todo[needsPerson])+len(todo[resume]) == len(all) {
 		return nil
 	}
-	for _, step := range []func(context.Context, plan) error{in.unpark, in.conclude, in.restoreOrders, in.mendOrders, in.mendHolds} {
+	for _, step := range []func(context.Context, plan) error{in.conclude, in.restoreOrders, in.mendOrders, in.mendHolds, in.mendGate} {
 		if err := step(ctx, todo); err != nil {
-			return err
-		}
-	}
-	if in.Gate.Retired(in.sale) && !in.before.Built {
-		return nil
-	}
-	err := in.Gate.Rebuild(ctx, in.sale.ID)
-	if errors.Is(err, gate.ErrBusy) {
-		in.Suspect(in.sale.ID)
-		return nil
-	}
-	return err
-}
-
-// unpark hands force-stopped batches back to the settlers, and gives them a moment.
-func (in *inspection) unpark(ctx context.Context, todo plan) error {
-	for deadline := time.Now().Add(maxUnparkWait); len(todo[unpark]) > 0 && time.Now().Before(deadline); {
-		open, err := in.openBatches(ctx)
-		waiting := false
-		for _, found := range todo[unpark] {
-			one, isOpen := open[rootOf(found.gid)]
-			waiting = waiting || isOpen
-			if one.Stopped != "" && err == nil {
-				err = in.Gate.Unpark(ctx, one.Shard, one.GID)
-			}
-		}
-		if err != nil || !waiting {
-			return err
-		}
-		if err := loop.Sleep(ctx, poll); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
+func (in *inspection) mendGate(ctx context.Context, todo plan) error {
+	if in.Gates.Sales.Retired(in.sale) && !in.before.Ready {
+		return nil
+	}
+	// If another process is adjusting the gate just now, it does the rest.
+	if err := in.Mender.Mend(ctx, in.sale.ID); err != nil && !errors.Is(err, gate.ErrBusy) {
+		return err
+	}
+	keys := make([]stockapi.Key, len(todo[dismiss]))
+	for i, found := range todo[dismiss] {
+		keys[i] = found.key
+	}
+	return in.Gates.Rebuilder.Dismiss(ctx, in.sale.ID, keys)
+}
+
 // conclude sends each failed transaction's undos again. What those leave, as they do
 // once the barrier has a row for them, it passes on to the later steps.
 func (in *inspection) conclude(ctx context.Context, todo plan) error {
 	for gid, cases := range byTransaction(todo[conclude]) {
-		outcome, err := in.Flows.Conclude(ctx, gid)
+		outcome, err := in.Transactions.Conclude(ctx, gid, in.Transactions.Remedy(in.remedy))
+		if undo, failed := errors.AsType[*flow.UndoError](err); failed {
+			if _, isAdded := purchase.AddedKey(undo.Step); isAdded {
+				return problem.New(problem.Unavailable, "transaction %s cannot be undone: %s. If that lasts, %s", gid, redact.URLs(undo.Error()), branchRemedies)
+			}
+		}
 		if err != nil {
 			return err
 		}

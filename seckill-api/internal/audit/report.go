@@ -27,10 +27,10 @@ func (in *inspection) report() shopapi.Audit {
 	report := shopapi.Audit{
 		SaleID: in.sale.ID, Settled: in.settled(), InFlight: slices.Sorted(maps.Keys(in.inFlight)),
 		Consistent: len(in.damage) == 0, Problems: findings(in.damage),
-		Total: in.sale.Total, Available: in.sale.Available, GateRemaining: in.before.Remaining,
+		Total: in.sale.Total, Available: in.sale.Available, GateRemaining: in.before.Sale.Available,
 		HoldUnits: in.holdUnits, OrderUnits: in.orderUnits,
 	}
-	if !in.before.Built {
+	if !in.before.Ready {
 		report.GateRemaining = in.sale.Available // what it will be built with
 	}
 	if in.unexamined > 0 && len(in.damage) > 0 {
@@ -76,7 +76,7 @@ func findingOf(cases []damage) shopapi.Finding {
 	slices.Sort(purchases)
 	slices.Sort(figures)
 	purchases, figures = slices.Compact(purchases), slices.Compact(figures)
-	finding := shopapi.Finding{Kind: cases[0].kind, Detail: cases[0].detail, Repair: cases[0].repair, Purchases: purchases[:min(len(purchases), maxNamed)]}
+	finding := shopapi.Finding{Kind: cases[0].kind, Detail: cases[0].detail, Repair: cases[0].repair, Branch: cases[0].branch, Purchases: purchases[:min(len(purchases), maxNamed)]}
 	if len(figures) > maxFigures {
 		figures = append(figures[:maxFigures], fmt.Sprintf("and %d more", len(figures)-maxFigures))
 	}

@@ -89,36 +89,28 @@ func (in *inspection) scan(ctx context.Context) error {
 	j.orders = open(orderapi.Lines.Call(ctx, in.Orders, in.sale.ID)) // last: it is sorted before its first row comes
 	defer j.orders.stop()
 	for buyer, found := j.nextBuyer(); found; buyer, found = j.nextBuyer() {
-		if err := in.scanBuyer(ctx, j, buyer); err != nil {
-			return err
-		}
+		in.scanBuyer(j, buyer)
 	}
 	return j.err()
 }
 
-func (in *inspection) scanBuyer(ctx context.Context, j join, buyer string) error {
+func (in *inspection) scanBuyer(j join, buyer string) {
 	var count orderapi.Count
 	if j.counts.more && j.counts.row.Buyer == buyer {
 		count = j.counts.take()
 	}
-	var held int64
 	var liveOrders []string
 	for p, found := j.nextPair(buyer); found; p, found = j.nextPair(buyer) {
 		in.note(p)
-		held += p.hold.LiveUnits()
+		in.liveUnits += p.hold.LiveUnits()
 		if p.order.Status.Live() {
-			count.Ordered += p.order.Quantity
+			count.Ordered += p.order.LiveUnits()
 			liveOrders = appendNamed(liveOrders, p.key.ID)
 		}
-		if err := in.gateCounts.expect(ctx, buyer, p.key.ID, p.hold.LiveUnits()); err != nil {
-			return err
-		}
 	}
-	in.liveUnits += held
-	if (count.Counted != count.Ordered || count.Ordered > in.sale.PerBuyerLimit) && in.hasRoom(len(in.suspectBuyers)) {
+	if (count.Counted != count.Ordered || count.Ordered > in.sale.HighestLimit()) && in.hasRoom(len(in.suspectBuyers)) {
 		in.suspectBuyers[buyer] = liveOrders
 	}
-	return in.gateCounts.expect(ctx, buyer, "", held)
 }
 
 func (in *inspection) note(p pair) {

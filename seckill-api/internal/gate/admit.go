@@ -2,73 +2,135 @@ package gate
 
 import (
 	"context"
-	"sync"
+	"fmt"
+	"slices"
 
 	"seckill/internal/batch"
-	"seckill/internal/jsonx"
-	"seckill/internal/problem"
+	"seckill/internal/group"
 )
 
-// ErrSoldOut is the refusal that the whole crowd gets once the stock has gone.
-var ErrSoldOut = problem.New(problem.SoldOut, "the sale is sold out")
+const (
+	// Redis serves nobody else while a script runs.
+	maxRequestsPerCall = 512
+	// An entry must fit a batch together with its terms and with what the settler adds to each purchase.
+	maxBytesPerCall = batch.MaxBytes - 10_000
+	// maxRouteBytes bounds the purchases that wait in a shard for the same branches.
+	maxRouteBytes = 64 << 20
+)
 
-var errBusy = problem.New(problem.Unavailable, "too many purchases are waiting; nothing was taken, so send it again")
+var admitScript = script("admit", "record", "gate", "queue")
 
-// refusals are in the order of admit.lua's codes, from -1 down.
-var refusals = []error{
-	errNoGate,
-	problem.New(problem.NotStarted, "the sale has not started"),
-	problem.New(problem.Ended, "the sale has ended"),
-	problem.New(problem.Paused, "the sale is paused"),
-	problem.New(problem.LimitReached, "this would take the buyer past the sale's limit"),
-	ErrSoldOut,
-	problem.New(problem.NotEnoughStock, "fewer units are left than were asked for"),
-	errBusy,
-}
+// ask is what requests must have in common to share a section of admit.lua's arguments.
+type ask struct{ sale, variant, route, price string }
 
-type request struct {
-	sale     string
+type encodedRequest struct {
+	ask
 	purchase batch.Purchase
-	encoded  []byte
-	record   Record
-	err      error
-	done     chan struct{}
+	json     []byte
 }
 
-var requests = sync.Pool{New: func() any { return &request{done: make(chan struct{}, 1)} }}
+// decision is the gate's yes, with the master that gave it and the number of its replicas.
+type decision struct {
+	Admitted
+	master   string
+	replicas int64
+}
 
-// Admit takes the units of a purchase and queues it. If the gate already has its id, it returns that record.
-func (g *Gate) Admit(ctx context.Context, sale string, purchase batch.Purchase) (record Record, err error) {
-	r := requests.Get().(*request)
-	defer requests.Put(r)
-	r.sale, r.purchase = sale, purchase
-	r.encoded = jsonx.Marshal(&r.purchase)
-	err = g.whenBuilt(ctx, sale, func() error {
-		select {
-		case g.lines[int(ShardOf(sale))%len(g.lines)] <- r:
-			<-r.done // bounded by Redis's timeouts
-			return r.err
-		default:
-			return errBusy
+type pendingRequest = group.Member[*encodedRequest, decision]
+
+// decide answers the requests of one round trip. go-redis may send a call twice; the second is then a replay of every id in it.
+func (a *Admission) decide(ctx context.Context, requests []*pendingRequest) error {
+	parcels := packRequests(requests)
+	calls := make([]call, len(parcels))
+	for i, p := range parcels {
+		calls[i] = a.callFor(p)
+	}
+	for i, reply := range a.store.runAll(ctx, calls) {
+		answers, err := reply.Slice()
+		if a.answer(parcels[i], answers, err) {
+			a.queue.Wake(parcels[i].shard)
 		}
-	})
-	return r.record, err
+	}
+	return nil
 }
 
-func (r *request) answer(record Record, err error) {
-	r.record, r.err = record, err
-	r.done <- struct{}{}
+// parcel is the requests of one script call, in sections.
+type parcel struct {
+	shard       Shard
+	sections    [][]*pendingRequest
+	size, bytes int
 }
 
-func readAdmission(purchase batch.Purchase, reply any) (Record, error) {
-	code, isCode := reply.(int64)
+func packRequests(requests []*pendingRequest) (parcels []*parcel) {
+	var open [Shards]*parcel
+	for _, request := range requests {
+		shard := ShardOf(request.In.sale)
+		p := open[shard]
+		if p == nil || p.size == maxRequestsPerCall || p.bytes+len(request.In.json) > maxBytesPerCall {
+			p = &parcel{shard: shard}
+			open[shard], parcels = p, append(parcels, p)
+		}
+		at := slices.IndexFunc(p.sections, func(section []*pendingRequest) bool { return section[0].In.ask == request.In.ask })
+		if at < 0 {
+			at, p.sections = len(p.sections), append(p.sections, nil)
+		}
+		p.sections[at] = append(p.sections[at], request)
+		p.size, p.bytes = p.size+1, p.bytes+len(request.In.json)+1
+	}
+	return parcels
+}
+
+func (a *Admission) callFor(p *parcel) call {
+	c := a.store.onShard(admitScript, p.shard, nil, a.store.Queue, maxRouteBytes, a.store.Batch)
+	c.args = slices.Grow(c.args, 6*len(p.sections)+5*p.size)
+	for _, section := range p.sections {
+		asked := section[0].In.ask
+		c.keys = append(c.keys, a.store.gateKey(asked.sale))
+		c.args = append(c.args, len(c.keys), asked.sale, asked.variant, asked.route, asked.price, len(section))
+		for _, request := range section {
+			purchase := &request.In.purchase
+			c.args = append(c.args, purchaseField(purchase.ID, purchase.Buyer), buyerField(purchase.Buyer))
+		}
+		for _, request := range section {
+			c.args = append(c.args, request.In.purchase.Quantity, request.In.purchase.Hash, request.In.json)
+		}
+	}
+	return c
+}
+
+// answer gives each request of a parcel its decision, or else err. It reports whether anything is queued.
+func (a *Admission) answer(p *parcel, answers []any, err error) (queued bool) {
+	if err != nil {
+		for _, request := range slices.Concat(p.sections...) {
+			request.Err = fmt.Errorf("admit: %w", err)
+		}
+		return false
+	}
+	now, master, replicas, answers := answers[0].(int64), answers[1].(string), answers[2].(int64), answers[3:]
+	for _, section := range p.sections {
+		asked, soldOut := section[0].In.ask, false
+		for i, request := range section {
+			request.Out = decision{master: master, replicas: replicas}
+			request.Out.Admitted, request.Err = request.In.read(answers[i], now)
+			queued, soldOut = queued || request.Out.Verdict == Queued, soldOut || request.Err == error(ErrSoldOut)
+		}
+		answers = answers[len(section):]
+		a.sales.noteUse(asked.sale)
+		if soldOut {
+			a.sales.soldOut.Remember(offerKey(asked.sale, asked.variant), ErrSoldOut)
+		}
+	}
+	return queued
+}
+
+func (r *encodedRequest) read(answer any, now int64) (Admitted, error) {
+	code, isCode := answer.(int64)
 	switch {
 	case !isCode:
-		record, err := parseRecord(purchase.ID, reply.(string))
-		record.Replay = true
-		return record, err
+		record, err := parseRecord(r.purchase.ID, answer.(string))
+		return Admitted{Record: record, Replay: true}, err
 	case code < 0:
-		return Record{}, refusals[-code-1]
+		return Admitted{}, refusals[-code-1]
 	}
-	return Record{ID: purchase.ID, Units: purchase.Quantity, Quantity: purchase.Quantity, Hash: purchase.Hash, Verdict: Queued, entry: code}, nil
+	return Admitted{Record: queuedRecord(&batch.Lot{Terms: batch.Terms{Variant: r.variant}, At: now}, &r.purchase)}, nil
 }

@@ -1,19 +1,16 @@
 package gate_test
 
 import (
-	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"seckill/e2e/books"
 	"seckill/internal/batch"
-	"seckill/internal/jsonx"
 	"seckill/seckill-api/internal/gate"
 	"seckill/stock-svc/stockapi"
 )
@@ -44,7 +41,7 @@ func TestARefusalTakesNothingAndLeavesItsIDFree(t *testing.T) {
 	assert.Equal(t, "queued", f.admit(purchase(3, "wu", 2)))
 	assert.Equal(t, "sold_out", f.admit(purchase(4, "xu", 1)))
 	assert.Equal(t, "queued", f.admit(purchase(3, "wu", 2)), "a replay")
-	assert.Equal(t, []string{id(1), id(3)}, f.seal("g").Batch.IDs())
+	assert.Equal(t, []string{id(1), id(3)}, f.seal("g").Purchases.IDs())
 }
 
 func TestRequestsThatShareACallSeeEachOther(t *testing.T) {
@@ -52,15 +49,14 @@ func TestRequestsThatShareACallSeeEachOther(t *testing.T) {
 	assert.Equal(t, map[string]int{"queued": 3, "limit_reached": 197}, f.rush(200, func(i int) batch.Purchase { return purchase(i, "li", 1) }))
 	assert.Equal(t, map[string]int{"queued": 200}, f.rush(200, func(int) batch.Purchase { return purchase(200, "wu", 1) }))
 	assert.Equal(t, map[string]int{"queued": 6, "sold_out": 1994}, f.rush(2000, func(i int) batch.Purchase { return purchase(i, fmt.Sprint(i), 1) }))
-	assert.Equal(t, 10, f.seal("g").Batch.Len())
+	assert.Equal(t, 10, f.seal("g").Purchases.Len())
 }
 
 func TestAFullQueueTakesNothing(t *testing.T) {
 	f := newFixture(t, 100, func(config *gate.Config) { config.Queue = 5 })
 	assert.Equal(t, map[string]int{"queued": 5, "unavailable": 45}, f.rush(50, func(i int) batch.Purchase { return purchase(i, fmt.Sprint(i), 1) }))
 	assert.Equal(t, 95, f.remaining())
-	_, err := f.Finish(t.Context(), *f.seal("g"), gate.Result{})
-	require.NoError(t, err)
+	f.finish("g", gate.Result{Ordered: f.seal("g").Purchases})
 	assert.Equal(t, "queued", f.admit(purchase(50, "li", 1)))
 }
 
@@ -71,103 +67,74 @@ func TestTheGateTakesOnlyNewerTermsAndEarlierPurchasesKeepTheirs(t *testing.T) {
 		edit.Sale = sale
 		row, err := stockapi.EditSale.Call(t.Context(), f.config.Stock, edit)
 		require.NoError(t, err)
-		require.NoError(t, f.Update(t.Context(), row, nil))
+		require.NoError(t, f.update(row))
 		return row
 	}
 	paused := edit(stockapi.Edit{Paused: new(true)})
 	assert.Equal(t, "paused", f.admit(purchase(2, "li", 1)))
 	edit(stockapi.Edit{Paused: new(false), Price: new(int64(7))})
-	require.NoError(t, f.Update(t.Context(), paused, nil))
+	require.NoError(t, f.update(paused))
 	assert.Equal(t, "queued", f.admit(purchase(2, "li", 1)))
 	edit(stockapi.Edit{Close: true})
 	assert.Equal(t, "ended", f.admit(purchase(3, "li", 1)))
 	assert.Equal(t, "queued", f.admit(purchase(2, "li", 1)), "a replay")
 
 	prices := map[string]int64{}
-	for lot, p := range f.seal("g").Batch.All() {
+	for lot, p := range f.seal("g").Purchases.All() {
 		prices[p.ID] = lot.Terms.Price
 	}
 	assert.Equal(t, map[string]int64{id(1): 0, id(2): 7}, prices)
 }
 
-func TestBatchesAreBoundedInCountAndBytes(t *testing.T) {
-	for name, note := range map[string]string{"count": "", "bytes": strings.Repeat("<", 2000)} {
-		t.Run(name, func(t *testing.T) {
-			f := newFixture(t, 100, func(config *gate.Config) { config.Batch = 7 })
-			f.rush(100, func(i int) batch.Purchase {
-				return batch.Purchase{ID: id(i), Buyer: fmt.Sprint(i), Quantity: 1, Metadata: map[string]string{"note": note}}
-			})
-			seen := map[string]bool{}
-			for n := 0; len(seen) < 100; n++ {
-				sealed := f.seal(fmt.Sprint("g", n))
-				require.NotNil(t, sealed, "after %d purchases", len(seen))
-				assert.LessOrEqual(t, sealed.Batch.Len(), 7)
-				assert.LessOrEqual(t, len(jsonx.Marshal(sealed.Batch)), batch.MaxBytes)
-				for _, id := range sealed.Batch.IDs() {
-					require.False(t, seen[id], "a purchase is in two batches")
-					seen[id] = true
-				}
-				_, err := f.Finish(t.Context(), *sealed, gate.Result{})
-				require.NoError(t, err)
-			}
-		})
+func TestABuyersIDIsNeverTakenForAFieldOfTheGate(t *testing.T) {
+	f := newFixture(t, 100)
+	for n, buyer := range oddTexts {
+		require.Equal(t, "queued", f.admit(purchase(n, buyer, 3)), buyer)
+		require.Equal(t, "limit_reached", f.admit(purchase(100+n, buyer, 1)), buyer)
 	}
-}
-
-func TestAnAbandonedBatchIsAdoptedWithItsGIDAndMembers(t *testing.T) {
-	f := newFixture(t, 10)
-	f.admit(purchase(1, "li", 1))
-	first := f.seal("first")
-	require.True(t, first.Fresh)
-	ours, err := f.Claim(t.Context(), *first, "stalled")
+	require.Equal(t, 100-3*len(oddTexts), f.remaining())
+	record, err := f.Admission.Read(t.Context(), sale, "", id(slices.Index(oddTexts, "b:"))+":b")
 	require.NoError(t, err)
-	require.True(t, ours)
-
-	var adopted *gate.Sealed
-	require.Eventually(t, func() bool { adopted = f.seal("second"); return adopted != nil }, books.Patience, 100*time.Millisecond)
-	assert.Equal(t, gate.Sealed{Shard: first.Shard, GID: "first", Batch: first.Batch}, *adopted)
-	f.admit(purchase(2, "wu", 1))
-	assert.Equal(t, first.Batch, f.seal("first").Batch, "a call that is sent again")
+	assert.Equal(t, gate.Absent, record.Verdict, "the end of an id must not pass for the start of a buyer")
 }
 
-func TestFinishingABatchTwiceReturnsAFailedPurchasesUnitsOnce(t *testing.T) {
+func TestAScriptThatFailsWritesNothing(t *testing.T) {
 	f := newFixture(t, 10)
-	f.admit(purchase(1, "li", 3))
-	f.admit(purchase(2, "wu", 1))
-	sealed := f.seal("g")
-	for range 2 {
-		_, err := f.Finish(t.Context(), *sealed, gate.Result{Failures: map[string]string{id(1): "bad_coupon"}})
-		require.NoError(t, err)
+	require.Equal(t, 10, f.remaining())
+	waiting := strings.Replace(f.keys("*:gate:" + sale)[0], "gate:"+sale, "waiting", 1)
+	require.NoError(t, f.config.Redis.Set(t.Context(), waiting, "no queue", 0).Err())
+	require.Contains(t, f.admit(purchase(1, "li", 3)), "WRONGTYPE")
+	f.lose("*:waiting")
+	assert.Equal(t, 10, f.remaining())
+	assert.Equal(t, "queued", f.admit(purchase(1, "li", 3)))
+	assert.Equal(t, []string{id(1)}, f.seal("g").Purchases.IDs())
+}
+
+func TestAPurchaseIsAdmittedOnlyAtThePriceThatItsBuyerSaw(t *testing.T) {
+	f := newFixture(t, 10)
+	at := func(price int64) string {
+		return f.ask(gate.Request{Sale: sale, Purchase: purchase(1, "li", 1), Price: &price})
 	}
-	assert.Equal(t, 9, f.remaining())
-	assert.Equal(t, "failed", f.admit(purchase(1, "li", 3)))
-	assert.Equal(t, "ordered", f.admit(purchase(2, "wu", 1)))
-	assert.Equal(t, "queued", f.admit(purchase(3, "li", 3)), "the buyer's limit is free again")
-	stored, err := f.Stored(t.Context(), sealed.Shard, "g")
-	require.NoError(t, err)
-	assert.Nil(t, stored)
+	assert.Equal(t, "price_changed", at(1))
+	assert.Equal(t, "queued", at(0))
+	assert.Equal(t, "queued", at(1), "a replay")
 }
 
-func TestAWaiterIsWokenByABatchThatAnotherProcessFinishes(t *testing.T) {
+func TestUnitsThatAnOperatorIsWithdrawingAreNotAdmitted(t *testing.T) {
 	f := newFixture(t, 10)
-	elsewhere := f.anotherProcess()
-	channel := f.config.Prefix + ":settled"
-	require.Eventually(t, func() bool { return f.config.Redis.PubSubNumSub(t.Context(), channel).Val()[channel] == 2 }, books.Patience, books.Poll)
-	watch := elsewhere.Watch(sale)
-	record, err := elsewhere.Admit(t.Context(), sale, purchase(1, "li", 1))
+	change, unused, err := f.Sales.HoldUnused(t.Context(), sale)
 	require.NoError(t, err)
-	_, err = f.Finish(t.Context(), *f.seal("g"), gate.Result{})
+	assert.True(t, unused)
+	assert.Equal(t, "unavailable", f.admit(purchase(1, "li", 1)))
+	change.EndUnless(t.Context(), nil)
+
+	change, free, err := f.Sales.Withhold(t.Context(), sale, "", 8)
 	require.NoError(t, err)
-
-	ctx, cancel := context.WithTimeout(t.Context(), books.Patience)
-	defer cancel()
-	watch.Wait(ctx, record, time.Hour)
-	assert.NoError(t, ctx.Err())
-}
-
-func TestABuyerNamedLikeAFieldOfTheGateIsJustABuyer(t *testing.T) {
-	f := newFixture(t, 10)
-	require.Equal(t, "queued", f.admit(purchase(1, "orn", 3)))
-	require.Equal(t, "limit_reached", f.admit(purchase(2, "orn", 1)))
-	require.Equal(t, 7, f.remaining())
+	assert.EqualValues(t, 10, free)
+	assert.Equal(t, map[string]int{"queued": 2, "sold_out": 8}, f.rush(10, func(i int) batch.Purchase { return purchase(i, fmt.Sprint(i), 1) }))
+	change.EndUnless(t.Context(), nil)
+	_, unused, err = f.Sales.HoldUnused(t.Context(), sale)
+	require.NoError(t, err)
+	assert.False(t, unused)
+	assert.Equal(t, "queued", f.admit(purchase(20, "li", 3)))
 }

@@ -3,123 +3,127 @@ package gate
 import (
 	"context"
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/redis/go-redis/v9"
 
-	"seckill/internal/jsonx"
+	"seckill/internal/batch"
+)
+
+var (
+	backlogScript = script("backlog", "queue")
+	batchesScript = script("batches", "queue")
+	entriesScript = script("entries", "queue")
 )
 
 // Waiting counts each shard's purchases that are admitted and not yet settled.
-func (g *Gate) Waiting(ctx context.Context) (waiting [Shards]int64, err error) {
-	replies, err := g.redis.Pipelined(ctx, func(pipe redis.Pipeliner) error {
-		for i := range g.shards {
-			pipe.HMGet(ctx, g.shards[i].queue, "waiting")
+// With an error, it still has the counts of the nodes that have answered.
+func (q *Queue) Waiting(ctx context.Context) (waiting [Shards]int64, err error) {
+	replies, err := q.store.Redis.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+		for _, keys := range q.store.keys {
+			pipe.HMGet(ctx, keys[shardKey], "purchases")
 		}
 		return nil
 	})
-	// One node of a cluster may be down, and the other shards must still move.
-	for i, reply := range replies {
+	for shard, reply := range replies {
 		if values := reply.(*redis.SliceCmd).Val(); len(values) > 0 {
-			waiting[i] = number(values[0])
+			waiting[shard] = number(values[0])
 		}
 	}
 	return waiting, err
 }
 
-// OpenBatch is a batch that has been sealed and not yet finished.
-type OpenBatch struct {
-	Sealed
-	// Stopped is the force-stopped transaction that the batch is parked for, or "".
-	Stopped string
-}
-
-type storedBatch struct {
-	First  int64  `json:"first"`
-	Last   int64  `json:"last"`
-	Parked string `json:"parked"`
-}
-
-func (g *Gate) storedBatches(ctx context.Context, number Shard) (map[string]storedBatch, error) {
-	records, err := g.redis.HGetAll(ctx, g.shards[number].batches).Result()
+// Backlog returns the age of a shard's oldest unsettled purchase, and how many of its purchases are stuck.
+func (q *Queue) Backlog(ctx context.Context, shard Shard) (age time.Duration, stuck int64, _ error) {
+	reply, err := q.store.run(ctx, q.store.onShard(backlogScript, shard, nil)).Int64Slice()
 	if err != nil {
-		return nil, fmt.Errorf("list batches: %w", err)
+		return 0, 0, fmt.Errorf("read the backlog: %w", err)
 	}
-	batches := make(map[string]storedBatch, len(records))
-	for gid, record := range records {
-		var stored storedBatch
-		if err := jsonx.Unmarshal([]byte(record), &stored); err != nil {
-			return nil, err
+	return time.Duration(reply[0]) * time.Millisecond, reply[1], nil
+}
+
+// Batch reads an open batch. Its error is ErrGone if there is none.
+func (q *Queue) Batch(ctx context.Context, shard Shard, gid string) (Batch, error) {
+	found, err := q.batches(ctx, shard, "one", gid)
+	if err == nil && len(found) == 0 {
+		return Batch{}, ErrGone
+	}
+	if err != nil {
+		return Batch{}, err
+	}
+	return found[0], nil
+}
+
+// BatchesOf lists the open batches that have purchases of a sale, each cut down to those.
+func (q *Queue) BatchesOf(ctx context.Context, sale string) ([]Batch, error) {
+	all, err := q.batches(ctx, ShardOf(sale), "all")
+	return cutDown(all, sale), err
+}
+
+// StuckBatchesOf is BatchesOf for the batches that are stuck.
+func (q *Queue) StuckBatchesOf(ctx context.Context, sale string) ([]Batch, error) {
+	stuck, err := q.batches(ctx, ShardOf(sale), "stuck")
+	return cutDown(stuck, sale), err
+}
+
+func cutDown(batches []Batch, sale string) (kept []Batch) {
+	for _, b := range batches {
+		if b.Purchases = b.Purchases.OfSale(sale); len(b.Purchases) > 0 {
+			kept = append(kept, b)
 		}
-		batches[gid] = stored
 	}
-	return batches, nil
+	return kept
 }
 
-// entries reads a run of a shard's entries. It reports false if they have been settled.
-func (g *Gate) entries(ctx context.Context, number Shard, first, last int64) (lots string, found bool, _ error) {
-	var fields, texts []string
-	for entry := first; entry <= last; entry++ {
-		fields = append(fields, "e"+strconv.FormatInt(entry, 10))
+func (q *Queue) batches(ctx context.Context, shard Shard, which ...any) ([]Batch, error) {
+	replies, err := q.store.run(ctx, q.store.onShard(batchesScript, shard, nil, which...)).Slice()
+	if err != nil {
+		return nil, fmt.Errorf("read batches: %w", err)
 	}
-	values, err := g.redis.HMGet(ctx, g.shards[number].queue, fields...).Result()
-	if err != nil || values[0] == nil {
-		return "", false, err
+	found := make([]Batch, len(replies))
+	for i := 0; i < len(found) && err == nil; i++ {
+		found[i], err = parseBatch(shard, replies[i].([]any))
 	}
-	for _, value := range values {
-		entry, _ := value.(string)
-		_, text, _ := strings.Cut(entry, " ")
-		texts = append(texts, text)
-	}
-	return "[" + strings.Join(texts, ",") + "]", true, nil
+	return found, err
 }
 
-// OpenBatches lists a shard's open batches.
-func (g *Gate) OpenBatches(ctx context.Context, number Shard) (open []OpenBatch, _ error) {
-	batches, err := g.storedBatches(ctx, number)
+// EachQueued visits every purchase of a sale that is in the queue from before the call until after it.
+// It goes the way that purchases do, from the entries to the batches, so it may meet one twice but misses none.
+func (q *Queue) EachQueued(ctx context.Context, sale string, visit func(batch.Batch) error) error {
+	for after, more := "", true; more; more = after != "" {
+		reply, err := q.store.run(ctx, q.store.onShard(entriesScript, ShardOf(sale), nil, sale, after)).StringSlice()
+		if err != nil {
+			return fmt.Errorf("read the queue: %w", err)
+		}
+		lots, err := mergeLots(reply[1])
+		if err == nil {
+			err = visit(lots.OfSale(sale))
+		}
+		if err != nil {
+			return err
+		}
+		after = reply[0]
+	}
+	open, err := q.BatchesOf(ctx, sale)
+	for i := 0; i < len(open) && err == nil; i++ {
+		err = visit(open[i].Purchases)
+	}
+	return err
+}
+
+// StillQueued returns those of a sale's purchases that have no outcome in its gate. One that an operator has failed stays in its batch.
+func (q *Queue) StillQueued(ctx context.Context, sale string, purchases batch.Batch) (batch.Batch, error) {
+	var fields []string
+	for _, purchase := range purchases.All() {
+		fields = append(fields, purchaseField(purchase.ID, purchase.Buyer))
+	}
+	values, err := q.store.values(ctx, sale, fields)
 	if err != nil {
 		return nil, err
 	}
-	for gid, stored := range batches {
-		text, found, err := g.entries(ctx, number, stored.First, stored.Last)
-		if err != nil {
-			return nil, err
-		}
-		if found {
-			lots, err := mergeLots(text)
-			if err != nil {
-				return nil, err
-			}
-			open = append(open, OpenBatch{Sealed: Sealed{Shard: number, GID: gid, Batch: lots}, Stopped: stored.Parked})
-		}
-	}
-	return open, nil
-}
-
-// Oldest returns when a shard's oldest unsettled purchase was admitted, or the zero time if it has none.
-func (g *Gate) Oldest(ctx context.Context, shard Shard) (time.Time, error) {
-	// The head is read first: a batch sealed after that is at or above it.
-	head, err := g.redis.HMGet(ctx, g.shards[shard].queue, "head").Result()
-	if err != nil {
-		return time.Time{}, err
-	}
-	batches, err := g.storedBatches(ctx, shard)
-	if err != nil {
-		return time.Time{}, err
-	}
-	oldest := number(head[0]) + 1
-	for _, stored := range batches {
-		oldest = min(oldest, stored.First)
-	}
-	text, found, err := g.entries(ctx, shard, oldest, oldest)
-	if !found {
-		return time.Time{}, err
-	}
-	lots, err := mergeLots(text)
-	if err != nil {
-		return time.Time{}, err
-	}
-	return time.UnixMilli(lots[0].At), nil
+	return purchases.Filter(func(*batch.Lot, *batch.Purchase) bool {
+		record, _ := parseRecord("", values[0])
+		values = values[1:]
+		return record.Verdict != Ordered && record.Verdict != Failed
+	}), nil
 }

@@ -2,59 +2,174 @@ package gate
 
 import (
 	"context"
-	"fmt"
-	"strings"
+	"errors"
+	"hash/maphash"
 
+	"seckill/internal/batch"
 	"seckill/stock-svc/stockapi"
 )
 
-// Units returns the units that a sale's gate counts for each of the purchases and buyers, in order.
-func (g *Gate) Units(ctx context.Context, sale string, of []Count) ([]int, error) {
-	if len(of) == 0 {
-		return nil, nil
-	}
-	fields := make([]string, len(of))
-	for i, count := range of {
-		if fields[i] = buyerField(count.Buyer); count.ID != "" {
-			fields[i] = purchaseField(count.ID, count.Buyer)
-		}
-	}
-	records, err := g.redis.HMGet(ctx, g.keysOf(sale).gate, fields...).Result()
-	units := make([]int, len(records))
-	for i, record := range records {
-		text, _ := record.(string)
-		text, _, _ = strings.Cut(text, "|")
-		units[i] = int(number(text))
-	}
-	return units, err
+const maxDifferences = 20_000
+
+// Difference is a record that does not agree with the queue and the stock database.
+type Difference struct {
+	// Key has no ID if the record is a buyer's.
+	Key stockapi.Key
+	// Units is what the gate counts, and Right what it should.
+	Units, Right int
+	// Stranded is set if the purchase was admitted, and neither the queue nor the stock database has it.
+	Stranded bool
 }
 
-// WrongTerms names the terms in which a gate differs from its sale's row.
-func (g *Gate) WrongTerms(ctx context.Context, sale stockapi.Sale) (wrong []string, _ error) {
-	terms := termsOf(sale)
-	var names, right []string
-	for i := 0; i < len(terms); i += 2 {
-		if terms[i] != "sale" { // the row as a whole is out of date after any purchase
-			names, right = append(names, terms[i].(string)), append(right, asStored(terms[i+1]))
-		}
-	}
-	stored, err := g.redis.HMGet(ctx, g.keysOf(sale.ID).gate, names...).Result()
-	for i, value := range stored {
-		if value != right[i] {
-			wrong = append(wrong, names[i])
-		}
-	}
-	return wrong, err
+// Compare lists where a sale's gate differs, and changes nothing. A stranded purchase is damage whenever it is found.
+// The other differences are damage only if nothing was on its way to the gate meanwhile.
+func (r *Rebuilder) Compare(ctx context.Context, sale string, state State) ([]Difference, error) {
+	c := &comparison{Rebuilder: r, sale: sale, began: state.Now.UnixMilli()}
+	err := c.run(ctx)
+	return c.differences, err
 }
 
-// asStored spells a value as go-redis sends it.
-func asStored(value any) string {
-	switch value := value.(type) {
-	case []byte:
-		return string(value)
-	case bool:
-		return map[bool]string{false: "0", true: "1"}[value]
-	default:
-		return fmt.Sprint(value)
+// comparison goes through the queue, a snapshot of the stock database and the gate, in that order. A purchase
+// moves from the first to the second, so one that was admitted before the start is met in at least one of the two.
+// The gate moves on meanwhile, so a record that differs is only a suspect until it and its hold have been read again.
+type comparison struct {
+	*Rebuilder
+	sale string
+	// token is that of a rebuild's lock. Without one, differences are listed and not corrected.
+	token string
+	// isEmpty is set if the gate has just been created, so there is nothing to compare.
+	isEmpty      bool
+	began, epoch int64
+
+	row stockapi.Sale
+	// seen has a hash of each field that the queue or the snapshot accounts for, and whether the queue does.
+	seen   map[uint64]bool
+	seed   maphash.Seed
+	queued map[string][]string
+	// suspectBuyers are recounted last, because a corrected record changes its buyer's count.
+	suspectBuyers []buyerHolds
+
+	differences []Difference
+	corrected   int
+}
+
+func (c *comparison) run(ctx context.Context) error {
+	c.seen, c.seed, c.queued = map[uint64]bool{}, maphash.MakeSeed(), map[string][]string{}
+	if err := c.queue.EachQueued(ctx, c.sale, func(purchases batch.Batch) error { return c.noteQueued(ctx, purchases) }); err != nil {
+		return err
 	}
+	if err := c.walkSnapshot(ctx); err != nil || c.isEmpty {
+		return err
+	}
+	if err := c.walkGate(ctx); err != nil {
+		return err
+	}
+	return c.recount(ctx, c.suspectBuyers)
+}
+
+func (c *comparison) see(field string) {
+	hash := maphash.String(c.seed, field)
+	c.seen[hash] = c.seen[hash] || false
+}
+
+func (c *comparison) wasSeen(field string) (inQueue, anywhere bool) {
+	inQueue, anywhere = c.seen[maphash.String(c.seed, field)]
+	return inQueue, anywhere
+}
+
+func (c *comparison) noteQueued(ctx context.Context, purchases batch.Batch) error {
+	for _, purchase := range purchases.All() {
+		c.seen[maphash.String(c.seed, purchaseField(purchase.ID, purchase.Buyer))] = true
+		c.queued[purchase.Buyer] = append(c.queued[purchase.Buyer], purchase.ID)
+	}
+	if c.token == "" {
+		return nil
+	}
+	return c.store.addQueued(ctx, c.sale, c.token, purchases)
+}
+
+// walkSnapshot reads the stock database alone, because two databases have no common moment.
+// It takes failed and released holds too, since their keys must still replay.
+func (c *comparison) walkSnapshot(ctx context.Context) error {
+	var holds []stockapi.Hold
+	for row, err := range stockapi.Snapshot.Call(ctx, c.store.Stock, stockapi.SnapshotQuery{Sale: c.sale, Epoch: c.epoch}) {
+		// Holds come by buyer, and a buyer's are compared together.
+		if err == nil && len(holds) >= recordsPerCall && row.Hold.Buyer != holds[len(holds)-1].Buyer {
+			err, holds = c.compareHolds(ctx, holds), holds[:0]
+		}
+		switch {
+		case err != nil:
+			return err
+		case row.Sale != nil:
+			c.row = *row.Sale
+		default:
+			holds = append(holds, row.Hold)
+		}
+	}
+	if c.row.ID == "" {
+		return errors.New("the snapshot has no sale")
+	}
+	return c.compareHolds(ctx, holds)
+}
+
+func (c *comparison) compareHolds(ctx context.Context, holds []stockapi.Hold) error {
+	fields := make([]string, len(holds), 2*len(holds))
+	for i, hold := range holds {
+		fields[i] = purchaseField(hold.ID, hold.Buyer)
+		c.see(fields[i])
+	}
+	if c.isEmpty {
+		corrections := make([]correction, len(holds))
+		for i, hold := range holds {
+			corrections[i] = correction{field: fields[i], new: Record{}.inLineWith(hold).encode()}
+		}
+		return c.apply(ctx, corrections)
+	}
+	buyers := buyersOf(holds)
+	for _, buyer := range buyers {
+		fields = append(fields, buyerField(buyer.name))
+		c.see(buyerField(buyer.name))
+	}
+	values, err := c.store.values(ctx, c.sale, fields)
+	if err != nil {
+		return err
+	}
+	var suspects []stockapi.Key
+	hasSuspect := map[string]bool{}
+	for i, hold := range holds {
+		if record, _ := parseRecord(hold.ID, values[i]); record.Verdict != Queued && !record.agreesWith(hold) {
+			suspects, hasSuspect[hold.Buyer] = append(suspects, hold.Key), true
+		}
+	}
+	for i, buyer := range buyers {
+		if hasSuspect[buyer.name] || parseBuyerUnits(values[len(holds)+i]) != buyer.units {
+			c.suspectBuyers = append(c.suspectBuyers, buyer)
+		}
+	}
+	return c.examine(ctx, suspects)
+}
+
+// walkGate looks for the records that neither the queue nor the snapshot gives ground for.
+func (c *comparison) walkGate(ctx context.Context) error {
+	var suspects []stockapi.Key
+	return c.store.eachField(ctx, c.store.gateKey(c.sale), func(field, value string) {
+		id, buyer, isRecord := parseField(field)
+		if !isRecord {
+			return
+		}
+		inQueue, anywhere := c.wasSeen(field)
+		if id == "" {
+			if !anywhere && parseBuyerUnits(value) > 0 {
+				c.suspectBuyers = append(c.suspectBuyers, buyerHolds{name: buyer})
+			}
+			return
+		}
+		record, _ := parseRecord(id, value)
+		if record.At < c.began && (!anywhere || record.Verdict == Queued && !inQueue) {
+			suspects = append(suspects, stockapi.Key{SaleID: c.sale, Buyer: buyer, ID: id})
+		}
+	}, func() error {
+		defer func() { suspects = nil }()
+		return c.examine(ctx, suspects)
+	})
 }

@@ -3,6 +3,7 @@ package gate_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -31,13 +32,13 @@ const sale = "drop"
 
 // fixture is a gate with no settler, on a stock service that has one sale with a limit of 3.
 type fixture struct {
-	*gate.Gate
+	gate.Gates
 	t      *testing.T
 	config gate.Config
 	db     books.Database
 	row    stockapi.Sale
 
-	queries, snapshots atomic.Int64
+	queries, snapshots, lastSale atomic.Int64
 	// afterSnapshot runs once, between the reading of the next snapshot and its arrival.
 	afterSnapshot chan func()
 }
@@ -63,7 +64,7 @@ func newFixture(t *testing.T, units int64, tune ...func(*gate.Config)) *fixture 
 	}
 	created, err := stockapi.CreateSale.Call(t.Context(), f.config.Stock, stockapi.Creation{Sale: stockapi.Sale{ID: sale, Total: units, PerBuyerLimit: 3, Mode: batch.Saga}})
 	require.NoError(t, err)
-	f.Gate, f.row = f.anotherProcess(), created.Sale
+	f.Gates, f.row = f.anotherProcess(), created.Sale
 	return f
 }
 
@@ -95,7 +96,7 @@ func (k *keptBack) Write(data []byte) (int, error) { return k.body.Write(data) }
 
 func (k *keptBack) Unwrap() http.ResponseWriter { return k.ResponseWriter }
 
-func (f *fixture) anotherProcess() *gate.Gate {
+func (f *fixture) anotherProcess() gate.Gates {
 	g := gate.New(f.config)
 	ctx, stop := context.WithCancel(context.Background())
 	var running sync.WaitGroup
@@ -107,46 +108,87 @@ func (f *fixture) anotherProcess() *gate.Gate {
 	return g
 }
 
-func id(n int) string { return fmt.Sprintf("%0*d", gate.IDLength, n) }
+func id(n int) string { return fmt.Sprintf("%024d", n) }
 
 func purchase(n int, buyer string, quantity int) batch.Purchase {
 	return batch.Purchase{ID: id(n), Buyer: buyer, Quantity: quantity}
 }
 
-// admit returns the purchase's verdict, or the code of its refusal.
-func (f *fixture) admit(p batch.Purchase) string {
-	record, err := f.Admit(f.t.Context(), sale, p)
-	if refusal, refused := err.(*problem.Error); refused { //nolint:errorlint // a refusal is not wrapped
+// answerOf is the purchase's verdict, or the code of its refusal.
+func answerOf(admitted gate.Admitted, err error) string {
+	if refusal, refused := errors.AsType[*problem.Error](err); refused {
 		return string(refusal.Code)
 	}
 	if err != nil {
 		return err.Error()
 	}
-	return string(record.Verdict)
+	return string(admitted.Verdict)
 }
 
-func (f *fixture) remaining() int {
+func (f *fixture) admit(p batch.Purchase) string { return f.ask(gate.Request{Sale: sale, Purchase: p}) }
+
+func (f *fixture) ask(request gate.Request) string {
+	return answerOf(f.Admission.Admit(f.t.Context(), request))
+}
+
+func (f *fixture) state() gate.State {
 	f.t.Helper()
-	state, err := f.State(f.t.Context(), sale)
+	state, err := f.Sales.State(f.t.Context(), sale)
 	require.NoError(f.t, err)
-	return int(state.Remaining)
+	return state
 }
 
-func (f *fixture) seal(gid string) *gate.Sealed {
+func (f *fixture) remaining() int { return int(f.state().Sale.Available) }
+
+func (f *fixture) seal(gid string) *gate.Batch {
 	f.t.Helper()
-	sealed, _, err := f.Seal(f.t.Context(), gate.ShardOf(sale), gid, 1000)
+	sealed, err := f.Queue.Seal(f.t.Context(), gate.ShardOf(sale), gid, 100)
 	require.NoError(f.t, err)
 	return sealed
 }
 
+func (f *fixture) finish(gid string, result gate.Result) {
+	f.t.Helper()
+	require.NoError(f.t, f.Queue.Finish(f.t.Context(), gate.ShardOf(sale), gid, result))
+}
+
+func (f *fixture) update(row stockapi.Sale, returns ...gate.Return) error {
+	_, err := f.Sales.Update(f.t.Context(), row, returns)
+	return err
+}
+
+// neighbour opens another sale in the same shard.
+func (f *fixture) neighbour(terms stockapi.Sale) stockapi.Sale {
+	for terms.ID == "" || gate.ShardOf(terms.ID) != gate.ShardOf(sale) {
+		terms.ID = fmt.Sprint("s", f.lastSale.Add(1))
+	}
+	terms.Mode = batch.Saga
+	created, err := stockapi.CreateSale.Call(f.t.Context(), f.config.Stock, stockapi.Creation{Sale: terms})
+	require.NoError(f.t, err)
+	return created.Sale
+}
+
 // store writes a hold as a transaction would have.
 func (f *fixture) store(p batch.Purchase, state stockapi.State) stockapi.Key {
+	return f.storeIn(sale, p, state)
+}
+
+func (f *fixture) storeIn(sale string, p batch.Purchase, state stockapi.State) stockapi.Key {
 	f.db.Change("INSERT INTO holds (sale_id, buyer, id, quantity, state, reason, hash, gid, at) VALUES (?, ?, ?, ?, ?, 'why', ?, 'g', 0)",
 		sale, p.Buyer, p.ID, p.Quantity, state, p.Hash)
 	if state.Live() {
-		f.db.Change("UPDATE sales SET available = available - ?", p.Quantity)
+		f.db.Change("UPDATE sales SET available = available - ? WHERE id = ?", p.Quantity, sale)
 	}
 	return stockapi.Key{SaleID: sale, Buyer: p.Buyer, ID: p.ID}
+}
+
+// giveBack does what the relay does for a cancelled order, and returns the gate's answer.
+func (f *fixture) giveBack(key stockapi.Key) error {
+	sales, err := stockapi.Move.Call(f.t.Context(), f.config.Stock, []stockapi.Movement{{Key: key, To: stockapi.Released}})
+	if err != nil {
+		return err
+	}
+	return f.update(sales[0], gate.Return{Key: key})
 }
 
 func (f *fixture) keys(pattern string) []string {

@@ -8,91 +8,116 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/redis/go-redis/v9"
-
-	"seckill/internal/batch"
 	"seckill/internal/loop"
 	"seckill/seckill-api/internal/metrics"
-	"seckill/stock-svc/stockapi"
 )
 
-const lockLife = 3 * time.Second
+const (
+	lockLife       = 3 * time.Second
+	lockPoll       = 20 * time.Millisecond
+	maxRebuildTime = 10 * time.Minute
+)
 
-var lockScript, keepLockScript, installScript = script("lock"), script("keep_lock"), script("install")
+var (
+	lockScript     = script("lock", "record", "gate")
+	keepLockScript = script("keep_lock")
+	completeScript = script("complete", "record", "gate", "terms")
 
-// ErrBusy means that a rebuild had to give way: another has the lock, or the gate is in use.
-var ErrBusy = errors.New("the gate is being rebuilt, or has changed since the snapshot")
+	// ErrBusy means that another process is rebuilding the gate, or that Redis changed under this rebuild.
+	ErrBusy = errors.New("the gate is being rebuilt")
+)
 
-// Rebuild replaces a sale's gate with one built from the stock database. It needs the gate to stay idle meanwhile.
-func (g *Gate) Rebuild(ctx context.Context, sale string) error { return g.rebuild(ctx, sale, true) }
+// Rebuilder brings gates in line with the stock database. A rebuild writes only the records that differ, each
+// only if it has not changed meanwhile. So a gate that is ready goes on admitting while it is rebuilt.
+type Rebuilder struct {
+	store *store
+	queue *Queue
+}
 
-func (g *Gate) rebuild(ctx context.Context, sale string, replace bool) error {
-	keys, token := g.keysOf(sale), rand.Text()
-	lock, err := lockScript.Run(ctx, g.redis, []string{keys.queue, keys.gate, keys.lock}, token, lockLife.Milliseconds(), sale).Int64Slice()
-	if errors.Is(err, redis.Nil) {
-		return ErrBusy
+func newRebuilder(s *store, queue *Queue) *Rebuilder { return &Rebuilder{store: s, queue: queue} }
+
+// MakeReady returns once a sale's gate is ready, whether this process or another has rebuilt it.
+// A gate is not ready if Redis has never had it, has lost it, or has failed over since it was built.
+func (r *Rebuilder) MakeReady(ctx context.Context, sale string) error {
+	return r.rebuildInTurn(ctx, sale, true)
+}
+
+// Rebuild rebuilds a sale's gate, after any rebuild that is under way.
+func (r *Rebuilder) Rebuild(ctx context.Context, sale string) error {
+	return r.rebuildInTurn(ctx, sale, false)
+}
+
+func (r *Rebuilder) rebuildInTurn(ctx context.Context, sale string, onlyIfNeeded bool) error {
+	ctx, cancel := context.WithTimeout(ctx, maxRebuildTime)
+	defer cancel()
+	for {
+		if err := r.rebuild(ctx, sale, onlyIfNeeded); !errors.Is(err, ErrBusy) {
+			return err
+		}
+		if err := loop.Sleep(ctx, lockPoll); err != nil {
+			return err
+		}
 	}
-	if err != nil {
+}
+
+// TryRebuild is Rebuild, but gives way with ErrBusy to a rebuild that is under way.
+func (r *Rebuilder) TryRebuild(ctx context.Context, sale string) error {
+	ctx, cancel := context.WithTimeout(ctx, maxRebuildTime)
+	defer cancel()
+	return r.rebuild(ctx, sale, false)
+}
+
+func (r *Rebuilder) rebuild(ctx context.Context, sale string, onlyIfNeeded bool) error {
+	token := rand.Text()
+	lock, err := r.store.run(ctx, r.store.onGate(lockScript, sale, token, lockLife.Milliseconds(), sale, onlyIfNeeded)).StringSlice()
+	switch {
+	case err != nil:
 		return fmt.Errorf("lock the gate of %s: %w", sale, err)
-	}
-	born, changes, queued := lock[0], lock[1], lock[2]
-	draft := draft{redis: g.redis, key: keys.gate + " draft " + token}
-	ctx, release := g.keepLock(ctx, []string{keys.queue, keys.lock, draft.key}, token)
-	defer release()
-	exists := changes >= 0
-	if exists && !replace {
+	case lock[0] == "ready":
 		return nil
+	case lock[0] == "locked":
+		return ErrBusy
+	case lock[0] == "no_shard":
+		if err := r.store.openShard(ctx, ShardOf(sale)); err != nil {
+			return err
+		}
+		return r.rebuild(ctx, sale, onlyIfNeeded)
 	}
-	if queued > 0 && (exists || !g.allParked(ctx, sale, queued)) {
-		return ErrBusy // the snapshot would not have them
-	}
+	master, version := lock[3], lock[4]
+	release := r.keepLock(ctx, sale, token)
+	defer release()
 
-	// One snapshot of the stock database alone: two databases have no common moment.
-	row, err := draft.load(ctx, stockapi.Snapshot.Call(ctx, g.config.Stock, stockapi.SnapshotQuery{Sale: sale, Epoch: born}))
-	if err != nil {
+	c := &comparison{Rebuilder: r, sale: sale, token: token, isEmpty: lock[0] == "empty", began: number(lock[1]), epoch: number(lock[2])}
+	if err := c.run(ctx); err != nil {
 		return fmt.Errorf("rebuild the gate of %s: %w", sale, err)
 	}
-	args := append([]any{token, born, changes, draft.length, "taken", row.Total - row.Available}, termsOf(row)...)
-	if !exists && draft.undecided {
-		args = append(args, "unverified", 1)
+	if err := c.adoptOldGate(ctx); err != nil {
+		return fmt.Errorf("upgrade the gate of %s: %w", sale, err)
 	}
-	installed, err := installScript.Run(ctx, g.redis, []string{keys.queue, keys.gate, keys.lock, draft.key}, args...).Bool()
+	completed, err := r.store.run(ctx, r.store.onGate(completeScript, sale, append([]any{token, master, version}, termArguments(c.row)...)...)).Bool()
 	if err != nil {
-		return fmt.Errorf("install the gate of %s: %w", sale, err)
+		return fmt.Errorf("complete the gate of %s: %w", sale, err)
 	}
-	if !installed {
+	if !completed {
 		return ErrBusy
 	}
-	if exists || draft.length > 0 {
+	if !c.isEmpty || len(c.seen) > 0 {
 		metrics.Rebuilds.Inc()
-		slog.Info("gate rebuilt from the stock database", "sale", sale, "remaining", row.Available)
+		slog.Info("gate rebuilt from the stock database", "sale", sale, "corrections", c.corrected)
 	}
 	return nil
 }
 
-// keepLock renews the lock until release is called, which also drops a draft that was not installed.
-func (g *Gate) keepLock(ctx context.Context, keys []string, token string) (_ context.Context, release func()) {
+// keepLock renews the lock until release is called. A rebuild that has lost it finds out at its next write.
+func (r *Rebuilder) keepLock(ctx context.Context, sale, token string) (release func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	go func() {
 		for loop.Sleep(ctx, lockLife/4) == nil {
-			if held, err := keepLockScript.Run(ctx, g.redis, keys, token, lockLife.Milliseconds()).Bool(); err == nil && !held {
-				cancel()
-			}
+			r.store.run(ctx, r.store.onGate(keepLockScript, sale, token, lockLife.Milliseconds()))
 		}
 	}()
-	return ctx, func() {
+	return func() {
 		cancel()
-		keepLockScript.Run(context.WithoutCancel(ctx), g.redis, keys, token, 0) // if this fails, both expire
+		r.store.run(context.WithoutCancel(ctx), r.store.onGate(keepLockScript, sale, token, 0)) // If this fails, the lock lapses.
 	}
-}
-
-// allParked reports whether a sale's queued purchases all wait for a repair, which a missing gate must not.
-func (g *Gate) allParked(ctx context.Context, sale string, queued int64) bool {
-	open, err := g.OpenBatches(ctx, ShardOf(sale))
-	for _, parked := range open {
-		if parked.Stopped != "" {
-			queued -= int64(parked.Batch.Filter(func(lot *batch.Lot, _ *batch.Purchase) bool { return lot.Terms.Sale == sale }).Len())
-		}
-	}
-	return err == nil && queued <= 0
 }

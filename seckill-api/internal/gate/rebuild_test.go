@@ -9,29 +9,20 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"seckill/e2e/books"
 	"seckill/internal/problem"
 	"seckill/seckill-api/internal/gate"
 	"seckill/stock-svc/stockapi"
 )
 
-// giveBack does what the relay does for a cancelled order, and returns the gate's answer.
-func (f *fixture) giveBack(key stockapi.Key) error {
-	keys := []stockapi.Key{key}
-	sales, err := stockapi.Move.Call(f.t.Context(), f.config.Stock, []stockapi.Movement{{Key: key, To: stockapi.Released}})
-	if err != nil {
-		return err
-	}
-	return f.Update(f.t.Context(), sales[0], keys)
-}
-
 func TestAStampedeOnAMissingGateMakesOneRebuild(t *testing.T) {
 	f := newFixture(t, 1000)
 	f.afterSnapshot <- func() { time.Sleep(100 * time.Millisecond) } // so that the other processes find the lock taken
 	var crowd sync.WaitGroup
-	for process, g := range []*gate.Gate{f.Gate, f.anotherProcess(), f.anotherProcess()} {
+	for process, g := range []gate.Gates{f.Gates, f.anotherProcess(), f.anotherProcess()} {
 		for n := range 100 {
 			crowd.Go(func() {
-				_, err := g.Admit(t.Context(), sale, purchase(n, fmt.Sprint(process, "-", n), 1))
+				_, err := g.Admission.Admit(t.Context(), gate.Request{Sale: sale, Purchase: purchase(n, fmt.Sprint(process, "-", n), 1)})
 				assert.NoError(t, err)
 			})
 		}
@@ -45,7 +36,7 @@ func TestAnUnknownSaleIsRememberedButCanBeCreatedAtOnce(t *testing.T) {
 	f := newFixture(t, 10)
 	began, before := time.Now(), f.queries.Load()
 	for range 300 {
-		_, err := f.State(t.Context(), "typo")
+		_, err := f.Sales.State(t.Context(), "typo")
 		require.True(t, problem.Is(err, problem.NotFound), err)
 	}
 	assert.LessOrEqual(t, f.queries.Load()-before, int64(2+time.Since(began)/time.Second), "about one query a second")
@@ -54,8 +45,8 @@ func TestAnUnknownSaleIsRememberedButCanBeCreatedAtOnce(t *testing.T) {
 	f.row.ID = "typo"
 	created, err := stockapi.CreateSale.Call(t.Context(), f.config.Stock, stockapi.Creation{Sale: f.row})
 	require.NoError(t, err)
-	require.NoError(t, f.Update(t.Context(), created.Sale, nil))
-	_, err = f.State(t.Context(), "typo")
+	require.NoError(t, f.update(created.Sale))
+	_, err = f.Sales.State(t.Context(), "typo")
 	assert.NoError(t, err)
 }
 
@@ -69,10 +60,10 @@ func TestARebuiltGateKnowsEveryOutcomeKeyAndLimit(t *testing.T) {
 	f.store(purchase(4, "li ", 3), stockapi.Failed)
 
 	assert.Equal(t, 7, f.remaining())
-	record, err := f.Read(t.Context(), sale, "li", id(1))
+	record, err := f.Admission.Read(t.Context(), sale, "li", id(1))
 	require.NoError(t, err)
 	assert.Equal(t, gate.Record{ID: id(1), Units: 2, Quantity: 2, Hash: "body", Verdict: gate.Ordered}, record)
-	assert.Equal(t, "unknown", f.admit(purchase(2, "li", 1)), "only the order database can tell")
+	assert.Equal(t, "undecided", f.admit(purchase(2, "li", 1)), "only the order database can tell")
 	assert.Equal(t, "ordered", f.admit(purchase(3, "li ", 3)))
 	assert.Equal(t, "failed", f.admit(purchase(4, "li ", 3)))
 	assert.Equal(t, "limit_reached", f.admit(purchase(5, "li", 1)))
@@ -93,51 +84,106 @@ func TestAReturnThatRacesARebuildIsCountedOnce(t *testing.T) {
 	}
 }
 
-func TestARebuildGivesWayToWhatItsSnapshotMissed(t *testing.T) {
+func TestABusyGateIsRebuiltWithoutLosingWhatItsSnapshotMissed(t *testing.T) {
 	for name, c := range map[string]struct {
 		meanwhile func(*fixture, stockapi.Key)
 		remaining int
 	}{
-		"an admission": {func(f *fixture, _ stockapi.Key) { f.admit(purchase(2, "wu", 1)) }, 7},
-		"a return":     {func(f *fixture, held stockapi.Key) { _ = f.giveBack(held) }, 10},
-		"a lost lock":  {func(f *fixture, _ stockapi.Key) { f.lose("*:lock:*") }, 8},
-		"a wipe":       {func(f *fixture, held stockapi.Key) { f.lose("*"); _ = f.giveBack(held) }, 10},
+		"an admission": {func(f *fixture, _ stockapi.Key) { assert.Equal(f.t, "queued", f.admit(purchase(9, "wu", 1))) }, 6},
+		"a return":     {func(f *fixture, held stockapi.Key) { assert.NoError(f.t, f.giveBack(held)) }, 9},
+		"an order": {func(f *fixture, _ stockapi.Key) {
+			f.store(purchase(3, "wu", 1), stockapi.Held)
+			f.finish("g", gate.Result{Ordered: f.seal("g").Purchases})
+		}, 7},
+		"a wipe": {func(f *fixture, held stockapi.Key) { f.lose("*"); _ = f.giveBack(held) }, 10},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, 10)
-			held := f.store(purchase(1, "li", 2), stockapi.Held)
-			require.Equal(t, 8, f.remaining())
+			held, missed := f.store(purchase(1, "li", 2), stockapi.Held), f.store(purchase(2, "xu", 3), stockapi.Held)
+			require.Equal(t, "queued", f.admit(purchase(3, "wu", 1)))
+			_, err := stockapi.Move.Call(t.Context(), f.config.Stock, []stockapi.Movement{{Key: missed, To: stockapi.Released}})
+			require.NoError(t, err)
+			require.Equal(t, 4, f.remaining(), "the gate has missed a return")
+
 			f.afterSnapshot <- func() { c.meanwhile(f, held) }
-			require.Error(t, f.Rebuild(t.Context(), sale))
+			require.NoError(t, f.Rebuilder.Rebuild(t.Context(), sale))
 			assert.Equal(t, c.remaining, f.remaining())
-			assert.Empty(t, f.keys("* draft *"))
+			assert.Equal(t, "queued", f.admit(purchase(4, "xu", 3)))
+			differences, err := f.Rebuilder.Compare(t.Context(), sale, f.state())
+			require.NoError(t, err)
+			assert.Empty(t, differences)
 		})
 	}
 }
 
-func TestAGateWithQueuedPurchasesIsNotReplaced(t *testing.T) {
+func TestAHoldThatWasRolledBackFreesItsBuyersLimitOnce(t *testing.T) {
 	f := newFixture(t, 10)
-	f.admit(purchase(1, "li", 1))
-	require.ErrorIs(t, f.Rebuild(t.Context(), sale), gate.ErrBusy)
-	assert.Equal(t, 9, f.remaining())
+	f.store(purchase(1, "li", 2), stockapi.Held)
+	f.store(purchase(2, "li", 1), stockapi.Held)
+	require.Equal(t, 7, f.remaining())
+	f.db.Change("DELETE FROM holds WHERE id = ?", id(2))
+	require.NoError(t, f.Rebuilder.Rebuild(t.Context(), sale))
+	assert.Equal(t, "limit_reached", f.admit(purchase(3, "li", 2)))
+	assert.Equal(t, "queued", f.admit(purchase(3, "li", 1)))
 }
 
-func TestAGateIsNotTrustedWithoutItsQueue(t *testing.T) {
+func TestARebuildOfAGateThatIsRightWritesNoRecord(t *testing.T) {
+	f := newFixture(t, 10)
+	f.store(purchase(1, "li", 2), stockapi.Held)
+	f.store(purchase(2, "li", 1), stockapi.Failed)
+	f.admit(purchase(3, "li", 1))
+	before := f.state().Changes
+	require.NoError(t, f.Rebuilder.Rebuild(t.Context(), sale))
+	assert.Equal(t, before+1, f.state().Changes, "only its terms")
+}
+
+func TestAGateThatIsDeletedGetsItsQueuedPurchasesBack(t *testing.T) {
+	f := newFixture(t, 10)
+	f.admit(purchase(1, "li", 1))
+	f.seal("g")
+	f.admit(purchase(2, "li", 2))
+	f.lose("*:gate:*")
+	assert.Equal(t, 7, f.remaining())
+	assert.Equal(t, "limit_reached", f.admit(purchase(3, "li", 1)))
+	queued, err := f.Admission.Queued(t.Context(), sale, "li")
+	require.NoError(t, err)
+	assert.Len(t, queued, 2)
+}
+
+func TestAPurchaseWhoseEntryIsGoneIsStrandedAndNeverOrdered(t *testing.T) {
+	f := newFixture(t, 10)
+	f.admit(purchase(1, "li", 3))
+	f.lose("*:waiting")
+	require.Equal(t, "queued", f.admit(purchase(1, "li", 3)))
+	f.admit(purchase(2, "wu", 1))
+	key := stockapi.Key{SaleID: sale, Buyer: "li", ID: id(1)}
+	for _, units := range []int{3, 0} {
+		require.Eventually(t, func() bool { return f.state().Now.After(f.state().Touched) }, books.Patience, time.Millisecond)
+		differences, err := f.Rebuilder.Compare(t.Context(), sale, f.state())
+		require.NoError(t, err)
+		assert.Contains(t, differences, gate.Difference{Key: key, Units: units, Stranded: true})
+		require.NoError(t, f.Rebuilder.Rebuild(t.Context(), sale))
+	}
+	assert.Equal(t, 9, f.remaining())
+	assert.Equal(t, "queued", f.admit(purchase(1, "li", 3)), "its key is free again")
+	assert.Equal(t, []string{id(2), id(1)}, f.seal("g").Purchases.IDs())
+	assert.Zero(t, f.state().Stranded)
+}
+
+func TestAGateIsNotTrustedWithoutItsShard(t *testing.T) {
 	f := newFixture(t, 10)
 	f.admit(purchase(1, "li", 1))
 	lost := f.seal("lost")
-	f.lose("*:queue")
-	record, err := f.Read(t.Context(), sale, "li", id(1))
+	require.Eventually(t, func() bool { return f.state().Now.UnixMilli() > f.state().Epoch }, books.Patience, time.Millisecond)
+	f.lose("*:shard")
+	record, err := f.Admission.Read(t.Context(), sale, "li", id(1))
 	require.NoError(t, err)
-	assert.Equal(t, gate.Absent, record.Verdict, "with its entry gone, it must not pass for ordered")
+	assert.Equal(t, gate.Absent, record.Verdict)
 
-	f.admit(purchase(2, "wu", 1))
-	stored, err := f.Stored(t.Context(), lost.Shard, "lost")
-	require.NoError(t, err)
-	assert.Nil(t, stored, "the new entry has the number of the lost one")
-	_, err = f.Finish(t.Context(), *lost, gate.Result{})
-	require.NoError(t, err)
+	f.admit(purchase(1, "li", 1))
+	f.finish("lost", gate.Result{Lost: lost.Purchases})
+	assert.Equal(t, 9, f.remaining(), "the end of the lost batch leaves the new admission alone")
 	next := f.seal("next")
-	assert.Equal(t, []string{id(2)}, next.Batch.IDs())
-	assert.Greater(t, next.Batch[0].Terms.Epoch, lost.Batch[0].Terms.Epoch)
+	assert.Equal(t, []string{id(1)}, next.Purchases.IDs())
+	assert.Greater(t, next.Purchases[0].Terms.Epoch, lost.Purchases[0].Terms.Epoch)
 }

@@ -1,151 +1,126 @@
 package gate
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"iter"
-	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/redis/go-redis/v9"
+	"seckill/internal/batch"
+	"seckill/stock-svc/stockapi"
 )
 
-// IDLength is the length of a purchase's id. The scripts rely on it.
-const IDLength = 24
+// This file and lua/lib/record.lua are the only places that know the format of a gate's records.
 
 // Verdict is what the gate knows of a purchase's outcome.
 type Verdict string
 
-// The verdicts.
+// The verdicts. Ordered and Failed are written only after the databases have that outcome.
 const (
 	// Absent means that the gate has no record of the purchase.
 	Absent  Verdict = ""
 	Queued  Verdict = "queued"
 	Ordered Verdict = "ordered"
 	Failed  Verdict = "failed"
-	// Unknown is for a hold that a rebuild found: only the order database can tell how it ended.
-	Unknown Verdict = "unknown"
+	// Undecided is for a hold that a rebuild found. Only the order database can tell whether it has its order.
+	Undecided Verdict = "undecided"
+	// Stranded is for a purchase that was admitted, and that neither the queue nor the stock database has.
+	// It keeps no units, and its key is free again. The record stays for the audit to name.
+	Stranded Verdict = "stranded"
 )
+
+var verdictsByLetter = map[string]Verdict{"q": Queued, "o": Ordered, "f": Failed, "u": Undecided, "s": Stranded}
 
 // Record is a purchase as the gate has it.
 type Record struct {
-	ID string
-	// Units is Quantity until the units come back, and 0 after that.
+	ID      string
+	Variant string
+	Verdict Verdict
+	Reason  string
+	// Units is the part of Quantity that the purchase still has.
 	Units, Quantity int
 	Hash            string
-	At              int64
-	Verdict         Verdict
-	Reason          string
-	// Replay is set by Admit if the gate already had the purchase.
-	Replay bool
-	entry  int64
+	// At is when the purchase was admitted, in Unix milliseconds.
+	At       int64
+	previous string
 }
 
-var readScript, queuedScript, forgetScript = script("read"), script("queued"), script("forget")
+const purchasePrefix, buyerPrefix = "p:", "b:"
+
+func purchaseField(id, buyer string) string { return purchasePrefix + id + ":" + buyer }
+
+func buyerField(buyer string) string { return buyerPrefix + buyer }
+
+// isID reports whether a text can stand in a field. With a colon, the end of an id could pass for the start of a buyer.
+func isID(id string) bool { return !strings.Contains(id, ":") }
+
+// parseField returns the buyer of a record's field, and the purchase's id or "". The gate's own fields are no records.
+func parseField(field string) (id, buyer string, isRecord bool) {
+	if rest, isPurchase := strings.CutPrefix(field, purchasePrefix); isPurchase {
+		return strings.Cut(rest, ":")
+	}
+	buyer, isRecord = strings.CutPrefix(field, buyerPrefix)
+	return "", buyer, isRecord
+}
+
+func (r Record) encode() string {
+	if r.Verdict == Absent {
+		return ""
+	}
+	return strings.Join([]string{
+		string(r.Verdict[:1]), strconv.Itoa(r.Units), strconv.Itoa(r.Quantity), strconv.FormatInt(r.At, 10), r.previous, r.Hash, r.Reason, r.Variant,
+	}, "|")
+}
 
 func parseRecord(id, text string) (Record, error) {
 	if text == "" {
 		return Record{}, nil
 	}
-	parts := strings.Split(text, "|")
-	if len(parts) != 7 {
+	parts := strings.SplitN(text, "|", 8)
+	if len(parts) != 8 || verdictsByLetter[parts[0]] == Absent {
 		return Record{}, fmt.Errorf("the gate's record of %s is damaged", id)
 	}
-	verdict, reason, _ := strings.Cut(parts[6], ":")
 	return Record{
-		ID: id, Units: int(number(parts[0])), Quantity: int(number(parts[1])), Hash: parts[2], At: number(parts[3]),
-		entry: number(parts[5]), Verdict: Verdict(verdict), Reason: reason,
+		ID: id, Verdict: verdictsByLetter[parts[0]], Units: int(number(parts[1])), Quantity: int(number(parts[2])), At: number(parts[3]),
+		previous: parts[4], Hash: parts[5], Reason: parts[6], Variant: parts[7],
 	}, nil
 }
 
-// number reads a counter of Redis, where a missing one is zero.
-func number(value any) int64 {
-	text, _ := value.(string)
-	n, _ := strconv.ParseInt(text, 10, 64)
-	return n
+func parseBuyerUnits(text string) int {
+	units, _, _ := strings.Cut(text, "|")
+	return int(number(units))
 }
 
-func failedVerdict(reason string) string { return string(Failed) + ":" + reason }
-
-// onGate runs a script that answers nil without a gate, building the gate first if need be.
-func (g *Gate) onGate(ctx context.Context, sale string, script *redis.Script, args ...any) (reply *redis.Cmd, err error) {
-	keys := g.keysOf(sale)
-	err = g.whenBuilt(ctx, sale, func() error {
-		reply = script.Run(ctx, g.redis, []string{keys.queue, keys.gate, keys.batches}, args...)
-		if errors.Is(reply.Err(), redis.Nil) {
-			return errNoGate
-		}
-		return reply.Err()
-	})
-	return reply, err
-}
-
-// Read returns the record of a buyer's purchase.
-func (g *Gate) Read(ctx context.Context, sale, buyer, id string) (Record, error) {
-	if len(id) != IDLength {
-		return Record{}, nil // or the end of one id could pass for the start of a buyer
-	}
-	reply, err := g.onGate(ctx, sale, readScript, purchaseField(id, buyer))
-	if err != nil {
-		return Record{}, err
-	}
-	return parseRecord(id, reply.Val().(string))
-}
-
-// Queued lists a buyer's queued purchases, newest first.
-func (g *Gate) Queued(ctx context.Context, sale, buyer string) ([]Record, error) {
-	reply, err := g.onGate(ctx, sale, queuedScript, buyer)
-	if err != nil {
-		return nil, err
-	}
-	found, err := reply.StringSlice()
-	records := make([]Record, len(found)/2)
-	for i := 0; i < len(records) && err == nil; i++ {
-		records[i], err = parseRecord(found[2*i], found[2*i+1])
-	}
-	return records, err
-}
-
-// Forget removes a purchase whose verdict is Unknown and which the stock database no longer has.
-func (g *Gate) Forget(ctx context.Context, sale, buyer, id string) error {
-	_, err := g.onGate(ctx, sale, forgetScript, purchaseField(id, buyer))
-	return err
-}
-
-// Counts returns the units that the gate counts against each purchase, and against each buyer.
-// It reads in steps, so the figures belong together only if the gate's Changes stayed the same.
-func (g *Gate) Counts(ctx context.Context, sale string) iter.Seq2[Count, error] {
-	return func(yield func(Count, error) bool) {
-		for cursor, more := uint64(0), true; more; more = cursor != 0 {
-			pairs, next, err := g.redis.HScan(ctx, g.keysOf(sale).gate, cursor, "[bp]*", 2000).Result()
-			if err != nil {
-				yield(Count{}, err)
-				return
-			}
-			for pair := range slices.Chunk(pairs, 2) {
-				if count, isCount := parseCount(pair[0], pair[1]); isCount && !yield(count, nil) {
-					return
-				}
-			}
-			cursor = next
-		}
+func queuedRecord(lot *batch.Lot, purchase *batch.Purchase) Record {
+	return Record{
+		ID: purchase.ID, Variant: lot.Terms.Variant, Verdict: Queued, Units: purchase.Quantity, Quantity: purchase.Quantity,
+		Hash: purchase.Hash, At: lot.AdmittedAt(purchase),
 	}
 }
 
-// parseCount passes over the gate's own fields, some of which start like a buyer's or a purchase's.
-func parseCount(field, value string) (Count, bool) {
-	units, _, isCount := strings.Cut(value, "|")
-	count := Count{Buyer: field[1:], Units: int(number(units))}
-	if field[0] == 'p' && len(field) > IDLength {
-		count.ID, count.Buyer = field[1:1+IDLength], field[1+IDLength:]
+// inLineWith returns the record that a hold calls for. It keeps what only the gate knows: that an unpaid
+// hold has its order, and the purchase's place among its buyer's.
+func (r Record) inLineWith(hold stockapi.Hold) Record {
+	right := Record{
+		ID: hold.ID, Variant: hold.Variant, Verdict: Undecided, Units: int(hold.LiveUnits()), Quantity: hold.Quantity,
+		Hash: hold.Hash, At: max(hold.At, 0), previous: r.previous,
 	}
-	return count, isCount
+	if r.Verdict != Absent {
+		right.At = r.At
+	}
+	switch {
+	case hold.State == stockapi.Failed:
+		right.Verdict, right.Reason = Failed, hold.Reason
+	case hold.State == stockapi.Sold || hold.State == stockapi.Released || r.Verdict == Ordered:
+		right.Verdict = Ordered
+	}
+	return right
 }
 
-// Count is the units of a purchase or, without an ID, of a buyer. Counts may yield one twice.
-type Count struct {
-	Buyer, ID string
-	Units     int
+// agreesWith reports whether the record needs no change. An undecided one need not follow its hold to Ordered.
+func (r Record) agreesWith(hold stockapi.Hold) bool {
+	right := r.inLineWith(hold)
+	if r.Verdict == Undecided && right.Verdict == Ordered {
+		right.Verdict = Undecided
+	}
+	return r == right
 }

@@ -7,9 +7,11 @@ import (
 	"time"
 )
 
-// settlement is a link in the chain of a shard's settled batches. Its fields are set before done is closed.
+// settlement is a link in the chain of a shard's finished batches. Its fields are set before done is closed.
 type settlement struct {
-	done        chan struct{}
+	done chan struct{}
+	gid  string
+	// The purchases that have ended were admitted from first to last, in Unix milliseconds.
 	first, last int64
 	next        *settlement
 }
@@ -18,43 +20,55 @@ func newSettlement() *settlement { return &settlement{done: make(chan struct{})}
 
 type settlements struct{ latest atomic.Pointer[settlement] }
 
-func (g *Gate) channel() string { return g.config.Prefix + ":settled" }
+func (q *Queue) channel() string { return q.store.Prefix + ":settled" }
 
-// listen hears of the batches that any process settles.
-func (g *Gate) listen(ctx context.Context) {
-	subscription := g.redis.Subscribe(ctx, g.channel())
+const announcementFormat = "%d %d %d %q"
+
+func announcement(shard Shard, first, last int64, gid string) string {
+	return fmt.Sprintf(announcementFormat, shard, first, last, gid)
+}
+
+// listen hears of the batches that any process finishes.
+func (q *Queue) listen(ctx context.Context) {
+	subscription := q.store.Redis.Subscribe(ctx, q.channel())
 	context.AfterFunc(ctx, func() { _ = subscription.Close() })
 	for message := range subscription.Channel() {
-		var number uint
-		var first, last int64
-		if _, err := fmt.Sscan(message.Payload, &number, &first, &last); err != nil || number >= Shards {
+		var shard uint
+		var heard settlement
+		if _, err := fmt.Sscanf(message.Payload, announcementFormat, &shard, &heard.first, &heard.last, &heard.gid); err != nil || shard >= Shards {
 			continue
 		}
 		next := newSettlement()
-		settled := g.shards[number].settlements.latest.Swap(next)
-		settled.first, settled.last, settled.next = first, last, next
+		settled := q.settlements[shard].latest.Swap(next)
+		settled.gid, settled.first, settled.last, settled.next = heard.gid, heard.first, heard.last, next
 		close(settled.done)
 	}
 }
 
-// Watch follows the batches of a sale's shard. Take it before reading a purchase, and no settlement is missed.
+// Watch follows the batches of a shard. Take it before reading a purchase, and no settlement is missed.
 type Watch struct{ at *settlement }
 
 // Watch starts a watch at this moment.
-func (g *Gate) Watch(sale string) Watch {
-	return Watch{at: g.shards[ShardOf(sale)].settlements.latest.Load()}
+func (q *Queue) Watch(shard Shard) Watch { return Watch{at: q.settlements[shard].latest.Load()} }
+
+// Wait returns when the purchase of record may have ended, or after patience: a message can be lost.
+func (w *Watch) Wait(ctx context.Context, record Record, patience time.Duration) {
+	w.waitFor(ctx, patience, func(s *settlement) bool { return s.first <= record.At && record.At <= s.last })
 }
 
-// Wait returns when the batch of record has been settled, or after patience: a message can be lost.
-func (w *Watch) Wait(ctx context.Context, record Record, patience time.Duration) {
+// WaitForBatch returns when any process has finished a batch, or after patience.
+func (w *Watch) WaitForBatch(ctx context.Context, gid string, patience time.Duration) {
+	w.waitFor(ctx, patience, func(s *settlement) bool { return s.gid == gid })
+}
+
+func (w *Watch) waitFor(ctx context.Context, patience time.Duration, matches func(*settlement) bool) {
 	timeout := time.NewTimer(patience)
 	defer timeout.Stop()
 	for {
 		select {
 		case <-w.at.done:
 			settled := w.at
-			w.at = settled.next
-			if settled.first <= record.entry && record.entry <= settled.last {
+			if w.at = settled.next; matches(settled) {
 				return
 			}
 		case <-timeout.C:

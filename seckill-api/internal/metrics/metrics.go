@@ -17,6 +17,9 @@ var (
 	QueueAge = promauto.NewGauge(prometheus.GaugeOpts{
 		Name: "seckill_queue_age_seconds", Help: "Age of the oldest purchase that is not yet settled.",
 	})
+	Stuck = promauto.NewGauge(prometheus.GaugeOpts{
+		Name: "seckill_purchases_stuck", Help: "Purchases in batches that have made no progress for some seconds.",
+	})
 	BatchSize = promauto.NewHistogram(prometheus.HistogramOpts{
 		Name: "seckill_batch_size", Help: "Purchases in a settled batch.", Buckets: prometheus.ExponentialBuckets(1, 4, 6),
 	})

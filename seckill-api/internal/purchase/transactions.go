@@ -82,3 +82,30 @@ func (t *Transactions) restore(step *flow.Step) {
 		}
 	}
 }
+
+// Remedy is the amendment for an operator's answer to added branches that do not take their undo.
+func (t *Transactions) Remedy(remedy batch.Remedy) flow.Amendment {
+	return func(step *flow.Step) {
+		key, isAdded := AddedKey(step.Name)
+		url, isSet := t.config.Added[key]
+		switch {
+		case isAdded && remedy == batch.BranchMoved && isSet:
+			step.URL = url
+		// A branch that still has the same URL is not gone, and a transaction may have both kinds.
+		case isAdded && remedy == batch.BranchGone && (!isSet || url != step.URL):
+			flow.Skip(step.Name)(step)
+		}
+	}
+}
+
+// MissingBranch returns the key of a branch that a sale in the batch requires, and that this process has no URL for.
+func (t *Transactions) MissingBranch(purchases batch.Batch) (key string, isMissing bool) {
+	for _, lot := range purchases {
+		for _, key := range lot.Terms.Branches {
+			if _, isSet := t.config.Added[key]; !isSet {
+				return key, true
+			}
+		}
+	}
+	return "", false
+}

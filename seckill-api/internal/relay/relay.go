@@ -1,19 +1,16 @@
-// Package relay delivers what the databases have marked as owed: the ends of orders to their holds
-// and to the gate, and changes of sales to the gate. Every call can be repeated, and a mark is
+// Package relay carries on what the databases have marked as undelivered: the steps of orders to their holds and
+// to the gate, and changes of sales to the gate and the event log. Every call can be repeated, and a mark is
 // cleared last, so this needs no coordinator and any number of relays may run.
 package relay
 
 import (
 	"context"
-	"errors"
-	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"seckill/internal/loop"
-	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/internal/gate"
-	"seckill/seckill-api/internal/metrics"
 	"seckill/seckill-api/internal/outcomes"
 	"seckill/stock-svc/stockapi"
 )
@@ -21,29 +18,34 @@ import (
 const (
 	// Expiry is found by polling, and a unit must be back on sale within a second of it.
 	orderInterval = 400 * time.Millisecond
-	// A change of a sale is owed only if the process that made it failed before it could tell the gate.
+	// A change of a sale is left for this loop only if the process that made it failed before it could deliver it.
 	saleInterval = 700 * time.Millisecond
+	// A gate that takes longer is passed over for now, so that it does not hold up the others.
+	gatePatience = time.Second
 )
 
 // Relay is one process's relay.
 type Relay struct {
-	gate     *gate.Gate
-	services outcomes.Finder
-	wake     chan struct{}
-	caughtUp time.Time
-	// Returned is told of each sale that has got units back. Set it before Run.
-	Returned func(sale string)
+	gates                 *gate.Sales
+	databases             outcomes.Finder
+	wakeOrders, wakeSales chan struct{}
+	caughtUp              time.Time
+	// unreachable has the sales whose gates have failed a delivery, until they answer again.
+	unreachable sync.Map
+	redisIsDown atomic.Bool
 }
 
 // New returns a relay.
-func New(g *gate.Gate, services outcomes.Finder) *Relay {
-	return &Relay{gate: g, services: services, wake: make(chan struct{}, 1), caughtUp: time.Now(), Returned: func(string) {}}
+func New(gates *gate.Sales, databases outcomes.Finder) *Relay {
+	return &Relay{gates: gates, databases: databases, wakeOrders: make(chan struct{}, 1), wakeSales: make(chan struct{}, 1), caughtUp: time.Now()}
 }
 
-// Wake has the relay look for owed orders now.
-func (r *Relay) Wake() {
+// Wake has the relay look for undelivered orders now.
+func (r *Relay) Wake() { wake(r.wakeOrders) }
+
+func wake(signal chan<- struct{}) {
 	select {
-	case r.wake <- struct{}{}:
+	case signal <- struct{}{}:
 	default:
 	}
 }
@@ -51,80 +53,43 @@ func (r *Relay) Wake() {
 // Run relays until ctx ends.
 func (r *Relay) Run(ctx context.Context) {
 	var running sync.WaitGroup
-	running.Go(func() { loop.Every(ctx, "relay of sales", saleInterval, nil, r.relaySales) })
-	loop.Every(ctx, "relay of orders", orderInterval, r.wake, r.relayOrders)
+	running.Go(func() { loop.Every(ctx, "relay of sales", saleInterval, r.wakeSales, r.relaySales) })
+	running.Go(func() { loop.Every(ctx, "check of Redis", orderInterval, nil, r.probe) })
+	loop.Every(ctx, "relay of orders", orderInterval, r.wakeOrders, r.relayOrders)
 	running.Wait()
 }
 
-func (r *Relay) relayOrders(ctx context.Context) error {
-	defer func() { metrics.RelayLag.Set(time.Since(r.caughtUp).Seconds()) }()
-	owed, err := orderapi.Due.Call(ctx, r.services.Orders, orderapi.Poll{})
-	if err == nil && len(owed) > 0 {
-		err = r.deliver(ctx, owed)
-	}
+// update gives a gate a sale and its returns. If that fails, the sale is passed over until its gate answers again.
+func (r *Relay) update(ctx context.Context, sale stockapi.Sale, returns []gate.Return) (time.Time, error) {
+	ctx, cancel := context.WithTimeout(ctx, gatePatience)
+	defer cancel()
+	at, err := r.gates.Update(ctx, sale, returns)
 	if err != nil {
-		return err
+		r.unreachable.Store(sale.ID, true)
 	}
-	if len(owed) == orderapi.MaxUndelivered {
-		r.Wake()
-	} else {
-		r.caughtUp = time.Now()
-	}
-	return nil
+	return at, err
 }
 
-func (r *Relay) deliver(ctx context.Context, owed []orderapi.Line) error {
-	var moves []stockapi.Movement
-	returned := map[string][]stockapi.Key{}
-	for _, order := range owed {
-		key := stockapi.Key{SaleID: order.SaleID, Buyer: order.Buyer, ID: order.ID}
-		switch {
-		case order.Status == orderapi.Paid:
-			moves = append(moves, stockapi.Movement{Key: key, To: stockapi.Sold})
-		case order.WriteOff:
-			moves = append(moves, stockapi.Movement{Key: key, To: stockapi.Released, WrittenOff: order.Quantity})
-		case order.Status == orderapi.Refunded:
-			moves = append(moves, stockapi.Movement{Key: key, To: stockapi.Released})
-		case !order.Status.Live():
-			moves = append(moves, stockapi.Movement{Key: key, To: stockapi.Released, Unpaid: true})
-		}
-		if !order.Status.Live() {
-			returned[key.SaleID] = append(returned[key.SaleID], key)
-		}
+func (r *Relay) passedOver() (sales []string) {
+	for sale := range r.unreachable.Range {
+		sales = append(sales, sale.(string))
 	}
-	// The stock database first: a unit that the gate offers must be there to take.
-	sales, err := stockapi.Move.Call(ctx, r.services.Stock, moves)
-	if err != nil {
-		return err
-	}
-	for _, sale := range sales {
-		// A written-off unit comes back in the same step as the lower total, so it is never on offer.
-		if failed := r.gate.Update(ctx, sale, returned[sale.ID]); failed != nil {
-			owed, err = slices.DeleteFunc(owed, func(order orderapi.Line) bool { return order.SaleID == sale.ID }), failed
-			continue
-		}
-		r.Returned(sale.ID)
-	}
-	_, clearErr := orderapi.Clear.Call(ctx, r.services.Orders, owed)
-	return errors.Join(err, clearErr)
+	return sales
 }
 
-func (r *Relay) relaySales(ctx context.Context) error {
-	owed, err := stockapi.ListUndelivered.Call(ctx, r.services.Stock, nil)
-	for _, sale := range owed.Sales {
-		if failed := r.DeliverSale(ctx, sale); failed != nil {
-			err = failed
+// probe finds out whether Redis answers, and which of the gates that were passed over do so again.
+func (r *Relay) probe(ctx context.Context) error {
+	pinging, cancel := context.WithTimeout(ctx, gatePatience)
+	defer cancel()
+	err := r.gates.Ping(pinging)
+	r.redisIsDown.Store(err != nil)
+	if sales := r.passedOver(); err == nil && len(sales) > 0 {
+		var states map[string]gate.State
+		states, err = r.gates.States(ctx, sales...)
+		for sale := range states {
+			r.unreachable.Delete(sale)
+			r.Wake()
 		}
 	}
-	return err
-}
-
-// DeliverSale gives the gate a sale's terms, and clears the sale's mark.
-func (r *Relay) DeliverSale(ctx context.Context, sale stockapi.Sale) error {
-	if err := r.gate.Update(ctx, sale, nil); err != nil {
-		return err
-	}
-	r.Returned(sale.ID)
-	_, err := stockapi.ClearSale.Call(ctx, r.services.Stock, stockapi.Delivery{Sale: sale.ID, Version: sale.Version})
 	return err
 }

@@ -1,4 +1,4 @@
-// Package retention deletes old barrier rows. The orchestrator purges its own tables, and the keeper retires gates.
+// Package retention deletes old barrier rows. The orchestrator purges its own tables, and the reconciler retires gates.
 package retention
 
 import (
@@ -20,7 +20,7 @@ const (
 
 // Purger deletes the barrier rows that no delivery can need any more.
 type Purger struct {
-	Gate      *gate.Gate
+	Queue     *gate.Queue
 	DTM       dtmapi.Client
 	Services  []rpc.Client
 	Retention time.Duration
@@ -53,11 +53,13 @@ func (p Purger) horizon(ctx context.Context) (time.Time, error) {
 		}
 	}
 	for shard := range gate.Shard(gate.Shards) {
-		oldest, err := p.Gate.Oldest(ctx, shard)
+		age, _, err := p.Queue.Backlog(ctx, shard)
 		if err != nil {
 			return horizon, err
 		}
-		keepSince(oldest)
+		if age > 0 {
+			keepSince(time.Now().Add(-age))
+		}
 	}
 	// In the order of a transaction's life, so that one which moves on meanwhile is still met.
 	for _, status := range []dtmapi.Status{dtmapi.Prepared, dtmapi.Submitted, dtmapi.Aborting} {

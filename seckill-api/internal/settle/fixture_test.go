@@ -3,6 +3,7 @@ package settle_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -14,6 +15,7 @@ import (
 
 	"seckill/e2e/books"
 	"seckill/internal/batch"
+	"seckill/internal/loop"
 	"seckill/internal/rpc"
 	"seckill/internal/secret"
 	"seckill/lab/faults"
@@ -42,7 +44,7 @@ type fixture struct {
 	ctx      context.Context
 	stack    *rig.Rig
 	network  *faults.Proxy
-	gate     *gate.Gate
+	gate     gate.Gates
 	services outcomes.Finder
 	flows    purchase.Config
 	mode     batch.Mode
@@ -91,14 +93,14 @@ func (f *fixture) open(sale string, mode batch.Mode) {
 }
 
 func idOf(sale, buyer string) string {
-	return (sale + buyer + strings.Repeat("0", gate.IDLength))[:gate.IDLength]
+	return (sale + buyer + strings.Repeat("0", 24))[:24]
 }
 
 // admit queues a purchase for each buyer, with the buyer's name as a metadata key.
 func (f *fixture) admit(sale string, buyers ...string) {
 	f.t.Helper()
 	for _, buyer := range buyers {
-		record, err := f.gate.Admit(f.ctx, sale, batch.Purchase{ID: idOf(sale, buyer), Buyer: buyer, Quantity: 1, Metadata: map[string]string{buyer: ""}})
+		record, err := f.gate.Admission.Admit(f.ctx, gate.Request{Sale: sale, Purchase: batch.Purchase{ID: idOf(sale, buyer), Buyer: buyer, Quantity: 1, Metadata: map[string]string{buyer: ""}}})
 		require.NoError(f.t, err)
 		require.Equal(f.t, gate.Queued, record.Verdict)
 	}
@@ -107,32 +109,63 @@ func (f *fixture) admit(sale string, buyers ...string) {
 var sealCount atomic.Int64
 
 // seal admits the buyers and seals all that is waiting.
-func (f *fixture) seal(buyers ...string) gate.Sealed {
+func (f *fixture) seal(buyers ...string) gate.Batch {
 	f.t.Helper()
 	f.admit(f.sale, buyers...)
-	sealed, _, err := f.gate.Seal(f.ctx, gate.ShardOf(f.sale), fmt.Sprint("g", sealCount.Add(1)), 100)
+	sealed, err := f.gate.Queue.Seal(f.ctx, gate.ShardOf(f.sale), fmt.Sprint("g", sealCount.Add(1)), 100)
 	require.NoError(f.t, err)
 	require.NotNil(f.t, sealed)
 	return *sealed
 }
 
 func (f *fixture) settler() *settle.Settler {
-	return settle.New(f.gate, purchase.New(f.flows), f.services, 1)
+	return settle.New(f.gate.Queue, purchase.New(f.flows), f.services)
 }
 
-func (f *fixture) settle(sealed gate.Sealed) {
+// settle settles a batch, and then its successors as they become due.
+func (f *fixture) settle(sealed gate.Batch) {
 	f.t.Helper()
-	require.NoError(f.t, f.settler().Settle(f.ctx, sealed))
+	require.NoError(f.t, f.settleAll(sealed))
+}
+
+func (f *fixture) settleAll(sealed gate.Batch) error {
+	settler := f.settler()
+	if err := settler.Settle(f.ctx, sealed); err != nil {
+		return err
+	}
+	for {
+		var open []gate.Batch
+		for _, lot := range sealed.Purchases {
+			more, err := f.gate.Queue.BatchesOf(f.ctx, lot.Terms.Sale)
+			if err != nil {
+				return err
+			}
+			open = append(open, more...)
+		}
+		if !slices.ContainsFunc(open, func(b gate.Batch) bool { return strings.HasPrefix(b.GID, sealed.GID+".") }) {
+			return nil
+		}
+		// With no batch allowed under way, Seal hands out only what is due.
+		next, err := f.gate.Queue.Seal(f.ctx, sealed.Shard, "none", 0)
+		if next == nil && err == nil {
+			err = loop.Sleep(f.ctx, books.Poll)
+		} else if err == nil {
+			err = settler.Settle(f.ctx, *next)
+		}
+		if err != nil {
+			return err
+		}
+	}
 }
 
 // start settles a batch in the background, and returns a function that waits for it.
-func (f *fixture) start(sealed gate.Sealed) (wait func()) {
+func (f *fixture) start(sealed gate.Batch) (wait func()) {
 	var running sync.WaitGroup
-	running.Go(func() { assert.NoError(f.t, f.settler().Settle(f.ctx, sealed)) })
+	running.Go(func() { assert.NoError(f.t, f.settleAll(sealed)) })
 	return running.Wait
 }
 
-func adopted(sealed gate.Sealed) gate.Sealed {
+func adopted(sealed gate.Batch) gate.Batch {
 	sealed.Fresh = false
 	return sealed
 }
@@ -141,7 +174,7 @@ func adopted(sealed gate.Sealed) gate.Sealed {
 func (f *fixture) told(buyers ...string) (answers []string) {
 	f.t.Helper()
 	for _, buyer := range buyers {
-		record, err := f.gate.Read(f.ctx, f.sale, buyer, idOf(f.sale, buyer))
+		record, err := f.gate.Admission.Read(f.ctx, f.sale, buyer, idOf(f.sale, buyer))
 		require.NoError(f.t, err)
 		if record.Verdict == gate.Failed {
 			record.Verdict = gate.Verdict(record.Reason)

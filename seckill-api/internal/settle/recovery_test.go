@@ -4,12 +4,14 @@ import (
 	"net/http"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"seckill/e2e/books"
 	"seckill/internal/batch"
+	"seckill/internal/rpc"
 	"seckill/lab/faults"
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/internal/purchase"
@@ -34,10 +36,10 @@ func TestASlowHoldCannotReviveAFailedSaga(t *testing.T) {
 }
 
 // stallBetweenTries runs a TCC whose settler stops after the stock's try. wake returns the status of its late second try.
-func (f *fixture) stallBetweenTries(sealed gate.Sealed) (wake func() int) {
+func (f *fixture) stallBetweenTries(sealed gate.Batch) (wake func() int) {
 	caught, release := f.holdFirst(func(call faults.Call) bool { return isAction(call, rig.Order) })
 	var stalled sync.WaitGroup
-	stalled.Go(func() { assert.Error(f.t, purchase.New(f.flows).Start(f.ctx, sealed.GID, sealed.Batch)) })
+	stalled.Go(func() { assert.Error(f.t, purchase.New(f.flows).Start(f.ctx, sealed.GID, sealed.Purchases)) })
 	caught()
 	require.Equal(f.t, []string{"frozen"}, f.Stock.Column("SELECT state FROM holds"))
 	return func() int {
@@ -98,12 +100,12 @@ func TestAForceStoppedBatchIsParkedUntilItIsRepaired(t *testing.T) {
 
 		f.settle(f.seal("wu"))
 		assert.Equal(t, []string{"queued", "ordered"}, f.told("li", "wu"), "the sale goes on without it")
-		open, err := f.gate.OpenBatches(f.ctx, sealed.Shard)
+		open, err := f.gate.Queue.BatchesOf(f.ctx, f.sale)
 		require.NoError(t, err)
 		require.Len(t, open, 1)
-		assert.Equal(t, sealed.GID, open[0].Stopped)
+		assert.Equal(t, []any{sealed.GID, gate.Parked}, []any{open[0].GID, open[0].State})
 
-		require.NoError(t, f.gate.Unpark(f.ctx, sealed.Shard, sealed.GID))
+		require.NoError(t, f.settler().Resume(f.ctx, open[0], ""))
 		f.settle(f.seal())
 		assert.Equal(t, []string{"ordered"}, f.told("li"))
 		f.Agree(f.sale, 2)
@@ -160,4 +162,18 @@ func TestAFailureFromBeforeAWipeCannotLandAfterTheRebuild(t *testing.T) {
 		f.settle(again)
 		assert.Equal(t, []string{"ordered"}, f.told("li"))
 	})
+}
+
+func TestATryThatTakesLongerThanACallBetweenRolesStillEnds(t *testing.T) {
+	eachMode(t, func(t *testing.T, f *fixture) {
+		f.network.SetRule(func(call faults.Call) faults.Fault {
+			if isAction(call, rig.Order) {
+				return faults.Fault{Delay: rpc.Timeout + 500*time.Millisecond}
+			}
+			return faults.Fault{}
+		})
+		sealed := f.seal("li")
+		f.settle(sealed)
+		assert.Equal(t, []string{sealed.GID}, f.Orders.Column("SELECT gid FROM orders WHERE status = 'unpaid'"))
+	}, batch.TCC)
 }

@@ -2,6 +2,7 @@ package settle_test
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
@@ -11,23 +12,33 @@ import (
 	"seckill/internal/batch"
 	"seckill/internal/jsonx"
 	"seckill/seckill-api/internal/gate"
+	"seckill/stock-svc/stockapi"
 )
 
-func TestABatchWhoseTermsOutgrowDTMsColumnIsHalved(t *testing.T) {
+func TestABatchWhoseTermsOutgrowDTMsColumnIsNarrowed(t *testing.T) {
 	eachMode(t, func(t *testing.T, f *fixture) {
-		const sales = 120
-		for n, opened := 0, 0; opened < sales; n++ {
-			if sale := fmt.Sprintf("%d-%s", n, strings.Repeat("s", 58)); gate.ShardOf(sale) == gate.ShardOf(f.sale) {
-				f.open(sale, f.mode)
-				f.admit(sale, strings.Repeat("b", 120)+"<<<<<<<<")
-				opened++
-			}
+		// The gate counts a sale's terms once, but each change of price is a lot with terms of its own.
+		const prices = 400
+		sale := strings.Repeat("s", 60)
+		for n := 0; gate.ShardOf(sale) != gate.ShardOf(f.sale); n++ {
+			sale = fmt.Sprint(sale[:60], n)
 		}
-		sealed := f.seal("li")
-		require.Len(t, sealed.Batch, sales+1)
-		require.Greater(t, len(jsonx.Marshal(sealed.Batch)), 65_535)
-		f.settle(sealed)
-		assert.Len(t, f.Orders.Column("SELECT id FROM orders"), sales+1)
-		assert.Equal(t, []string{sealed.GID + ".a", sealed.GID + ".b"}, f.Stock.Column("SELECT DISTINCT gid FROM holds ORDER BY gid"))
+		created, err := stockapi.CreateSale.Call(f.ctx, f.services.Stock, stockapi.Creation{Sale: stockapi.Sale{ID: sale, Total: prices, PerBuyerLimit: 1, Mode: f.mode}})
+		require.NoError(t, err)
+		for row, n := created.Sale, 0; n < prices; n++ {
+			_, err := f.gate.Admission.Admit(f.ctx, gate.Request{Sale: sale, Purchase: batch.Purchase{ID: fmt.Sprint(n), Buyer: fmt.Sprint(n), Quantity: 1}})
+			require.NoError(t, err)
+			row.Price, row.Version, row.Epoch = row.Price+1, row.Version+1, math.MaxInt32<<12
+			_, err = f.gate.Sales.Update(f.ctx, row, nil)
+			require.NoError(t, err)
+		}
+		sealed := f.seal()
+		require.Len(t, sealed.Purchases, prices)
+		require.Greater(t, len(jsonx.Marshal(sealed.Purchases)), 65_535)
+		require.NoError(t, f.settler().Settle(f.ctx, sealed))
+		for part := 1; part <= 8; part++ {
+			f.settle(f.seal())
+		}
+		assert.Len(t, f.Orders.Column("SELECT id FROM orders"), prices)
 	}, batch.Saga)
 }

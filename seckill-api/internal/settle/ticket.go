@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"regexp"
+	"time"
 
 	"seckill/internal/loop"
 	"seckill/seckill-api/internal/gate"
@@ -19,42 +20,39 @@ type Ticket struct {
 	Fresh bool `json:"fresh"`
 }
 
-var validGID = regexp.MustCompile(`^[a-z0-9-]{1,64}$`)
+var validGID = regexp.MustCompile(`^[a-z0-9.-]{1,128}$`)
 
 // Valid reports whether a settler could have written the ticket.
 func (t Ticket) Valid() bool {
 	return t.Shard >= 0 && t.Shard < gate.Shards && validGID.MatchString(t.GID)
 }
 
-var errTaken = errors.New("another settler is at work on the batch")
-
-// SendThrough has the lanes publish their batches for Redeem, instead of settling them. Call it before Run.
-func (s *Settler) SendThrough(publish func(context.Context, Ticket) error) {
-	s.send = func(ctx context.Context, sealed gate.Sealed) error {
-		if err := publish(ctx, Ticket{Shard: sealed.Shard, GID: sealed.GID, Fresh: sealed.Fresh}); err != nil {
-			return err
-		}
-		// A lane that did not wait would seal each purchase as it arrives, and batches would never grow.
-		return s.gate.AwaitFinish(ctx, sealed, stallTime)
+// Through is the Carrier that publishes a ticket, for Redeem in any process.
+func (s *Settler) Through(publish func(context.Context, Ticket) error) Carrier {
+	return func(ctx context.Context, b gate.Batch) (func(time.Duration), error) {
+		watch := s.queue.Watch(b.Shard)
+		done := func(patience time.Duration) { watch.WaitForBatch(ctx, b.GID, patience) }
+		return done, publish(ctx, Ticket{Shard: b.Shard, GID: b.GID, Fresh: b.Fresh})
 	}
 }
 
 // Redeem returns once a ticket's batch needs no more settling, whoever has done it. It fails only if ctx ends.
 func (s *Settler) Redeem(ctx context.Context, ticket Ticket) error {
 	return loop.Retry(ctx, slog.With("gid", ticket.GID), func() error {
-		sealed, err := s.gate.Stored(ctx, ticket.Shard, ticket.GID)
-		if err != nil || sealed == nil {
-			return err
+		b, err := s.queue.Batch(ctx, ticket.Shard, ticket.GID)
+		if errors.Is(err, gate.ErrGone) || b.State == gate.Parked {
+			return nil
 		}
 		if _, here := s.running.Load(ticket.GID); here {
-			return errTaken
+			return gate.ErrTaken
 		}
-		if !ticket.Fresh {
-			if ours, err := s.gate.Claim(ctx, *sealed, s.name); err != nil || !ours {
-				return errors.Join(err, errTaken)
-			}
+		if err == nil && !ticket.Fresh {
+			_, err = s.queue.Claim(ctx, b.Shard, b.GID, s.name, gate.Lease)
 		}
-		sealed.Fresh, ticket.Fresh = ticket.Fresh, false
-		return s.Settle(ctx, *sealed)
+		if err != nil {
+			return err
+		}
+		b.Fresh, ticket.Fresh = ticket.Fresh, false
+		return s.Settle(ctx, b)
 	})
 }

@@ -28,7 +28,7 @@ func purchaseOf(sale string, record gate.Record) shopapi.Purchase {
 
 // Purchase reads one of a buyer's purchases, and waits up to wait for it to end.
 func (s *Shop) Purchase(ctx context.Context, sale, buyer, id string, wait time.Duration) (shopapi.Purchase, error) {
-	watch := s.gate.Watch(sale)
+	watch := s.gates.Queue.Watch(gate.ShardOf(sale))
 	purchase, record, err := s.read(ctx, sale, buyer, id)
 	if err != nil {
 		return purchase, err
@@ -38,14 +38,14 @@ func (s *Shop) Purchase(ctx context.Context, sale, buyer, id string, wait time.D
 
 // read asks the gate, and the databases if the gate cannot tell.
 func (s *Shop) read(ctx context.Context, sale, buyer, id string) (shopapi.Purchase, gate.Record, error) {
-	record, err := s.gate.Read(ctx, sale, buyer, id)
+	record, err := s.gates.Admission.Read(ctx, sale, buyer, id)
 	if err != nil && !errors.Is(err, gate.ErrRetired) {
 		return shopapi.Purchase{}, record, err
 	}
-	if record.Verdict != gate.Absent && record.Verdict != gate.Unknown {
+	if record.Verdict != gate.Absent && record.Verdict != gate.Undecided {
 		return purchaseOf(sale, record), record, nil
 	}
-	stored, err := s.ledger.Find(ctx, []stockapi.Key{{SaleID: sale, Buyer: buyer, ID: id}})
+	stored, err := s.databases.Find(ctx, []stockapi.Key{{SaleID: sale, Buyer: buyer, ID: id}})
 	if err != nil {
 		return shopapi.Purchase{}, record, err
 	}
@@ -94,15 +94,15 @@ func (s *Shop) Purchases(ctx context.Context, sale, buyer string, request page.R
 		return none, err
 	}
 	// The gate first: a purchase that leaves the queue meanwhile is in the database by then.
-	records, err := s.gate.Queued(ctx, sale, buyer)
+	records, err := s.gates.Admission.Queued(ctx, sale, buyer)
 	if err != nil && !errors.Is(err, gate.ErrRetired) {
 		return none, err
 	}
-	holds, err := stockapi.BuyerHolds.Call(ctx, s.ledger.Stock, stockapi.BuyerQuery{Sale: sale, Buyer: buyer, Page: request})
+	holds, err := stockapi.BuyerHolds.Call(ctx, s.databases.Stock, stockapi.BuyerQuery{Sale: sale, Buyer: buyer, Page: request})
 	if err != nil {
 		return none, err
 	}
-	stored, err := s.ledger.Purchases(ctx, holds)
+	stored, err := s.databases.Purchases(ctx, holds)
 	if err != nil {
 		return none, err
 	}
@@ -112,7 +112,7 @@ func (s *Shop) Purchases(ctx context.Context, sale, buyer string, request page.R
 	}
 	var rows []listed
 	for i, purchase := range stored {
-		if _, still := queued[purchase.ID]; still { // as a read of it would say, until its whole batch has ended
+		if _, still := queued[purchase.ID]; still { // A read of it says the same until the gate has its outcome.
 			purchase.Status, purchase.Reason = shopapi.Queued, ""
 			delete(queued, purchase.ID)
 		}

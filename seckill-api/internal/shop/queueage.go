@@ -10,13 +10,11 @@ import (
 // QueueAge returns the age of the oldest purchase that is queued in any shard.
 func (s *Shop) QueueAge(ctx context.Context) (oldest time.Duration, _ error) {
 	for shard := range gate.Shard(gate.Shards) {
-		admitted, err := s.gate.Oldest(ctx, shard)
+		age, _, err := s.gates.Queue.Backlog(ctx, shard)
 		if err != nil {
 			return 0, err
 		}
-		if !admitted.IsZero() {
-			oldest = max(oldest, time.Since(admitted))
-		}
+		oldest = max(oldest, age)
 	}
 	return oldest, nil
 }

@@ -20,10 +20,10 @@ func (a *api) serveChecks() {
 		return healthy, a.Shop.Ready(ctx)
 	})
 	serve(a, shopapi.AuditSale, patiently(func(ctx context.Context, in shopapi.SalePath) (shopapi.Audit, error) {
-		return a.Audit(ctx, in.Sale)
+		return a.Auditor.Audit(ctx, in.Sale)
 	}))
-	serve(a, shopapi.RepairSale, patiently(func(ctx context.Context, in shopapi.SalePath) (shopapi.Audit, error) {
-		return a.Repair(ctx, in.Sale)
+	serve(a, shopapi.RepairSale, patiently(func(ctx context.Context, in shopapi.RepairRequest) (shopapi.Audit, error) {
+		return a.Auditor.Repair(ctx, in.Sale, in.Body.Branch, authorOf(ctx))
 	}))
 	serve(a, shopapi.GetBarriers, a.barriers)
 

@@ -44,7 +44,7 @@ func (a *api) buy(c call, rules *huma.Schema) error {
 	sale := c.Param("sale")
 	purchase, err := a.Shop.Buy(c.Request().Context(), shop.Request{
 		Sale: sale, Buyer: c.buyer.ID, Key: string(c.key),
-		Quantity: valueOr(body.Quantity, 1), AddressID: body.AddressID, Metadata: body.Metadata,
+		Quantity: valueOr(body.Quantity, 1), AddressID: body.AddressID, Metadata: body.Metadata, Price: body.Price,
 	}, wait.Duration())
 	if err != nil {
 		return err

@@ -18,7 +18,10 @@ func (a *api) serveSales() {
 	serve(a, shopapi.CreateSale, a.createSale)
 	serve(a, shopapi.EditSale, a.editSale)
 	serve(a, shopapi.RestockSale, func(ctx context.Context, in shopapi.RestockRequest) (shopapi.Sale, error) {
-		return a.Shop.Restock(ctx, in.Sale, string(in.Key), in.Body.Units)
+		return a.Shop.Restock(ctx, stockapi.Restocking{Sale: in.Sale, Key: string(in.Key), Units: in.Body.Units, By: authorOf(ctx)})
+	})
+	serve(a, shopapi.DeleteSale, func(ctx context.Context, in shopapi.SalePath) (shopapi.Sale, error) {
+		return a.Shop.DeleteSale(ctx, stockapi.Deletion{Sale: in.Sale, By: authorOf(ctx)})
 	})
 	serve(a, shopapi.PauseSale, a.switchSale(stockapi.Edit{Paused: new(true)}))
 	serve(a, shopapi.ResumeSale, a.switchSale(stockapi.Edit{Paused: new(false)}))
@@ -28,12 +31,12 @@ func (a *api) serveSales() {
 
 func (a *api) createSale(ctx context.Context, in shopapi.ToSale[shopapi.NewSale]) (shopapi.Sale, error) {
 	terms := in.Body
-	sale, isNew, err := a.Shop.CreateSale(ctx, stockapi.Sale{
+	sale, isNew, err := a.Shop.CreateSale(ctx, stockapi.Creation{By: authorOf(ctx), Sale: stockapi.Sale{
 		ID: in.Sale, Name: terms.Name, SKU: terms.SKU, Total: *terms.Stock, Price: *terms.Price,
 		Currency: terms.Currency, PerBuyerLimit: *terms.PerBuyerLimit,
 		StartsAt: valueOr(terms.StartsAt, time.Time{}), EndsAt: terms.EndsAt,
-		PayWithin: *terms.PayWithinSeconds, Mode: terms.Mode,
-	})
+		PayWithin: *terms.PayWithinSeconds, Mode: terms.Mode, Branches: terms.Branches,
+	}})
 	if !isNew {
 		answerWith(ctx, http.StatusOK)
 	}
@@ -45,13 +48,15 @@ func (a *api) editSale(ctx context.Context, in shopapi.ToSale[shopapi.SaleEdit])
 	return a.Shop.EditSale(ctx, stockapi.Edit{
 		Sale: in.Sale, Name: edit.Name, Price: edit.Price, StartsAt: edit.StartsAt,
 		EndsAt: edit.EndsAt.At, NoEnd: edit.NoEnd || edit.EndsAt.Set && edit.EndsAt.At == nil,
+		PerBuyerLimit: edit.PerBuyerLimit, PayWithin: edit.PayWithinSeconds, SKU: edit.SKU, Stock: edit.Stock,
+		Currency: edit.Currency, Mode: edit.Mode, Branches: edit.Branches, By: authorOf(ctx),
 	})
 }
 
 func (a *api) switchSale(change stockapi.Edit) func(context.Context, shopapi.SalePath) (shopapi.Sale, error) {
 	return func(ctx context.Context, in shopapi.SalePath) (shopapi.Sale, error) {
 		edit := change
-		edit.Sale = in.Sale
+		edit.Sale, edit.By = in.Sale, authorOf(ctx)
 		return a.Shop.EditSale(ctx, edit)
 	}
 }

@@ -3,7 +3,6 @@
 package web
 
 import (
-	"context"
 	"errors"
 	"log/slog"
 	"net/http"
@@ -16,18 +15,19 @@ import (
 	"seckill/internal/problem"
 	"seckill/internal/rpc"
 	"seckill/internal/secret"
+	"seckill/seckill-api/internal/audit"
 	"seckill/seckill-api/internal/auth"
+	"seckill/seckill-api/internal/settle"
 	"seckill/seckill-api/internal/shop"
-	"seckill/seckill-api/shopapi"
 )
 
 // Config is what the API stands on.
 type Config struct {
-	Shop   *shop.Shop
-	Stock  rpc.Client
-	Orders rpc.Client
-	Audit  func(ctx context.Context, sale string) (shopapi.Audit, error)
-	Repair func(ctx context.Context, sale string) (shopapi.Audit, error)
+	Shop    *shop.Shop
+	Stock   rpc.Client
+	Orders  rpc.Client
+	Auditor *audit.Auditor
+	Settler *settle.Settler
 
 	Buyers        *auth.Buyers
 	OperatorToken secret.Pair
@@ -62,6 +62,7 @@ func New(config Config) (http.Handler, error) {
 	a.serveChecks()
 	a.serveSales()
 	a.servePurchases()
+	a.serveStuck()
 	a.serveOrders()
 	a.servePayments()
 	a.serveStaff()

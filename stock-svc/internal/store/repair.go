@@ -7,6 +7,8 @@ import (
 
 	"gorm.io/gorm"
 
+	"seckill/internal/batch"
+	"seckill/internal/problem"
 	"seckill/stock-svc/stockapi"
 )
 
@@ -95,17 +97,20 @@ func moveUnits(stocks map[string]*stockapi.Variant, c stockapi.Correction) bool 
 	return true
 }
 
-// LiveUnits sums the live holds of some buyers.
-func (s *Store) LiveUnits(ctx context.Context, of stockapi.Buyers) (map[string]int, error) {
-	var sums []struct {
-		Buyer string
-		Units int
+// FindPurchase finds a hold by its sale and id.
+func (s *Store) FindPurchase(ctx context.Context, key stockapi.Key) (batch.Batch, error) {
+	sale, err := s.GetSale(ctx, key.SaleID)
+	if err != nil {
+		return nil, err
 	}
-	err := s.db.WithContext(ctx).Table("holds FORCE INDEX (PRIMARY)").Select("buyer, SUM(quantity - refunded) AS units").
-		Where("sale_id = ? AND buyer IN ? AND "+live, of.Sale, of.Buyers).Group("buyer").Scan(&sums).Error
-	units := make(map[string]int, len(sums))
-	for _, sum := range sums {
-		units[sum.Buyer] = sum.Units
+	var holds []stockapi.Hold
+	if err := s.db.WithContext(ctx).Where("sale_id = ? AND id = ?", key.SaleID, key.ID).Limit(1).Find(&holds).Error; err != nil {
+		return nil, err
 	}
-	return units, err
+	if len(holds) == 0 {
+		return nil, problem.New(problem.NotFound, "the sale has no such purchase")
+	}
+	hold := holds[0]
+	purchase := batch.Purchase{ID: hold.ID, Buyer: hold.Buyer, Quantity: hold.Quantity, Hash: hold.Hash}
+	return batch.Batch{{Terms: sale.TermsOf(stockapi.Variant{ID: hold.Variant}), At: hold.At, Purchases: []batch.Purchase{purchase}}}, nil
 }

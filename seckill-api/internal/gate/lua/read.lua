@@ -1,3 +1,3 @@
--- Reads a purchase. KEYS: queue, gate. ARGV: its field. Returns its record, '' if it has none, or nil without a gate.
-if not is_built(KEYS[2]) then return false end
-return with_verdict(redis.call('HGET', KEYS[2], ARGV[1]) or '')
+-- Reads a purchase. ARGV after the first: its field. Returns its record or '', or nil if the gate is not ready.
+local gate = open_gate(KEYS[FIRST_GATE])
+return is_ready(gate) and (get(gate, ARGV[2]) or '')

@@ -1,46 +1,92 @@
--- Hands out a batch: an abandoned one if there is one, or else whatever is waiting, however little.
--- A batch is a run of entries, recorded under its gid before DTM hears of it.
--- KEYS: queue, batches. ARGV: a new gid, the most purchases, bytes and open batches, the lease.
--- Returns nil, or the gid, 'adopted' or 'new', 'repair' or '', 'more' or '', and the lots as JSON.
-local batches, new_gid = KEYS[2], ARGV[1]
-local max_purchases, max_bytes, max_open = tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
-local time = now()
+-- Hands out a batch: one that is due if there is one, or else whatever is waiting in the next route, however little.
+-- A batch is stored under its gid before DTM hears of it.
+-- ARGV after the first: a new gid, the lease, the most purchases and bytes in a batch, and the most batches that a route
+-- may have under way, and open in all.
+-- Returns nil, or the gid, the record, the purchases, 'new' or '', and 'more' or ''.
+local new_gid, lease = ARGV[2], tonumber(ARGV[3])
+local max_purchases, max_bytes, max_under_way, max_open = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6]), tonumber(ARGV[7])
+local ENTRIES_PER_READ = 64
+-- The settler adds each purchase's time of admission.
+local BYTES_ADDED = 10
+if not EPOCH then return false end
+write_even_if_full()
 
----@param gid string
----@param batch {first: integer, last: integer, born: string, deadline: integer?, owner: string?, parked: string?, repair: boolean?}
-local function lease(gid, batch)
-  batch.deadline, batch.owner = time + ARGV[5], nil
-  redis.call('HSET', batches, gid, cjson.encode(batch))
+-- The new gid has a batch already if this very call was sent twice.
+local gid = redis.call('HEXISTS', BATCHES, new_gid) == 1 and new_gid or redis.call('ZRANGEBYSCORE', DUE, '-inf', NOW, 'LIMIT', 0, 1)[1]
+if gid then
+  local batch = read_batch(gid)
+  if not batch then return redis.call('ZREM', DUE, gid) and false end
+  batch.owner = nil
+  write_batch(gid, batch, NOW + lease)
+  local reply = whole_batch(gid)
+  reply[4], reply[5] = '', 'more'
+  return reply
 end
 
-local born, head, tail = unpack(redis.call('HMGET', queue, 'born', 'head', 'tail'))
-head, tail = tonumber(head or 0), tonumber(tail or 0)
+local shard = open_hash(SHARD)
 
-local open, all = 0, redis.call('HGETALL', batches)
-for i = 1, #all, 2 do
-  local gid, batch = all[i], cjson.decode(all[i + 1])
-  if batch.born ~= born then
-    redis.call('HDEL', batches, gid) -- its entries were lost with the queue
-  elseif not batch.parked then
-    if batch.deadline < time or gid == new_gid then -- the second: this very call, sent again
-      lease(gid, batch)
-      return { gid, 'adopted', batch.repair and 'repair' or '', 'more', members(batch) }
-    end
-    open = open + 1
+---Routes take turns.
+---@return string? route
+local function next_route()
+  local route, seen = get(shard, 'last_route') or '', {}
+  while true do
+    local entry = redis.call('ZRANGEBYLEX', WAITING, '(' .. route .. '!', '+', 'LIMIT', 0, 1)[1] or redis.call('ZRANGE', WAITING, 0, 0)[1]
+    if not entry then return nil end
+    route = decode_entry(entry).route
+    if seen[route] then return nil end
+    seen[route] = true
+    local open = number(shard, 'open:' .. route)
+    if open < max_open and open - number(shard, 'aside:' .. route) < max_under_way then return route end
   end
 end
-if head == tail or open >= max_open then return false end
 
--- Lots with the same terms are merged before they are sent, so terms count only up to a point.
--- If a batch of very many sales is too large all the same, the settler halves it.
-local MAX_TERMS_BYTES = 10000
-local entries, purchases, bytes, terms_bytes, last = {}, 0, 0, 0, head
-while last < tail do
-  local lots, count, size = read_entry(last + 1)
-  purchases, bytes, terms_bytes = purchases + count, bytes + size, math.min(terms_bytes + #lots + 1 - size, MAX_TERMS_BYTES)
-  if last > head and (purchases > max_purchases or bytes + terms_bytes > max_bytes) then break end
-  last, entries[#entries + 1] = last + 1, lots
+---Counters of an empty queue are zero. Any other value is left from damage, and would use up the queue's room for good.
+local function reset_counters()
+  if number(shard, 'purchases') == 0 or redis.call('EXISTS', WAITING, BATCHES) > 0 then return end
+  for _, field in ipairs(redis.call('HKEYS', SHARD)) do
+    if field ~= 'epoch' and field ~= 'surveyed' then redis.call('HDEL', SHARD, field) end
+  end
 end
-redis.call('HSET', queue, 'head', last)
-lease(new_gid, { first = head + 1, last = last, born = born })
-return { new_gid, 'new', '', last < tail and 'more' or '', '[' .. table.concat(entries, ',') .. ']' }
+
+local route = next_route()
+if not route then return reset_counters() or false end
+
+local batch = { route = route, purchases = 0, at = NOW, progress = {} }
+local lots, bytes, last_entry, turn_fields, last_turns = {}, 0, nil, {}, {}
+
+---@param text string
+---@return boolean taken
+local function take(text)
+  local entry = decode_entry(text)
+  local field = turn_field(route, entry.sale)
+  -- Lots with the same terms are merged before they are sent, so a sale's terms count once.
+  local size = (last_turns[field] and entry.bytes or #text - entry.lots_from) + BYTES_ADDED * entry.purchases
+  if last_entry and (batch.purchases + entry.purchases > max_purchases or bytes + size > max_bytes) then return false end
+  if not last_turns[field] then turn_fields[#turn_fields + 1] = field end
+  last_turns[field], last_entry, lots[#lots + 1], bytes = entry.turn, text, string.sub(text, entry.lots_from), bytes + size
+  batch.purchases, batch.at = batch.purchases + entry.purchases, math.min(batch.at, entry.at)
+  add(shard, 'bytes:' .. route, -entry.bytes)
+  return true
+end
+
+-- The reads grow, because an entry may be as large as a batch or as small as one purchase.
+local limit, has_room = 2, true
+while has_room do
+  local entries = entries_of(route, #lots, limit)
+  for _, entry in ipairs(entries) do has_room = has_room and take(entry) end
+  has_room, limit = has_room and #entries == limit, math.min(4 * limit, ENTRIES_PER_READ)
+end
+
+load(shard, turn_fields)
+for _, field in ipairs(turn_fields) do
+  if number(shard, field) <= last_turns[field] then set(shard, field, false) end
+end
+set(shard, 'last_route', route)
+count_batch(shard, batch, 1)
+local payload = '[' .. table.concat(lots, ',') .. ']'
+
+redis.call('ZREMRANGEBYLEX', WAITING, '[' .. route .. ' ', '[' .. last_entry)
+redis.call('HSET', PAYLOADS, new_gid, payload)
+write_batch(new_gid, batch, NOW + lease)
+save(shard)
+return { new_gid, cjson.encode(batch), payload, 'new', redis.call('EXISTS', WAITING) == 1 and 'more' or '' }

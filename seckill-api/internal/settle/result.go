@@ -1,0 +1,128 @@
+package settle
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"seckill/internal/batch"
+	"seckill/internal/problem"
+	"seckill/orchestrator/flow"
+	"seckill/order-svc/orderapi"
+	"seckill/seckill-api/internal/gate"
+	"seckill/seckill-api/internal/metrics"
+	"seckill/seckill-api/internal/purchase"
+	"seckill/seckill-api/shopapi"
+	"seckill/stock-svc/stockapi"
+)
+
+var validReason = regexp.MustCompile(`^[a-z][a-z0-9_]{0,63}$`)
+
+// resultOf says what a transaction's outcome means for each of its purchases.
+func (a *attempt) resultOf(ctx context.Context, outcome flow.Outcome) (gate.Result, error) {
+	if outcome.Result == flow.Committed {
+		return gate.Result{Ordered: a.Purchases}, nil
+	}
+	_, atAddedBranch := purchase.AddedKey(outcome.Step)
+	named := a.Purchases.Filter(func(_ *batch.Lot, p *batch.Purchase) bool { return names(outcome.Refusal, p.ID) }).Len()
+	size := a.Purchases.Len()
+	allAtFault := outcome.Result == flow.Refused && (named == size || size == 1)
+
+	// Even after an interruption some may have ended: an operator has failed them, or another transaction has had them.
+	judge := a.evidence
+	if allAtFault {
+		judge = func(ctx context.Context, _ batch.Batch) (gate.Result, batch.Batch, error) {
+			return a.refuseAll(ctx, outcome)
+		}
+	}
+	result, open, err := judge(ctx, a.Purchases)
+	if err != nil {
+		return gate.Result{}, err
+	}
+	canNarrow := size > 1 && !a.isCrowded.Load()
+	switch {
+	case open.Len() == 0:
+	case open.Len() < size:
+		result.Successors = []gate.Successor{a.byMembers("e", open)}
+	case outcome.Result == flow.Refused && !allAtFault && named > 0:
+		result.Successors = a.splitOff(outcome.Refusal)
+	case outcome.Result == flow.Refused && !allAtFault,
+		outcome.Result == flow.Interrupted && canNarrow && (atAddedBranch || outcome.Step != "" && a.Reruns >= maxQuietReruns):
+		result.Successors = a.narrow()
+	default:
+		result.Successors = a.rerun(outcome.Step, outcome.String(), atAddedBranch)
+	}
+	metrics.Compensations.WithLabelValues(string(a.Purchases[0].Terms.Mode), string(outcome.Result)).Inc()
+	return result, nil
+}
+
+// evidence takes outcomes from the databases. It returns the purchases that have none there as open.
+func (s *Settler) evidence(ctx context.Context, purchases batch.Batch) (result gate.Result, open batch.Batch, _ error) {
+	stored, err := s.databases.Find(ctx, stockapi.Keys(purchases))
+	statuses := map[string]shopapi.PurchaseStatus{}
+	result.Reasons = batch.Refusal{}
+	for _, found := range stored {
+		statuses[found.ID], result.Reasons[found.ID] = found.Status, found.Reason
+	}
+	with := func(wanted ...shopapi.PurchaseStatus) batch.Batch {
+		return purchases.Filter(func(_ *batch.Lot, p *batch.Purchase) bool { return slices.Contains(wanted, statuses[p.ID]) })
+	}
+	result.Ordered, result.Failed = with(shopapi.Ordered), with(shopapi.Failed)
+	return result, with("", shopapi.Queued), err
+}
+
+// refuseAll ends the purchases of a transaction in which every one is at fault. The stock database has the last word,
+// and has it before the buyer hears anything: a row there, ours or another transaction's, keeps a purchase from ending twice.
+func (a *attempt) refuseAll(ctx context.Context, outcome flow.Outcome) (result gate.Result, open batch.Batch, err error) {
+	isOurs := outcome.Step == purchase.Stock || outcome.Step == purchase.Orders
+	reasons, phantom := batch.Refusal{}, map[string]bool{}
+	for _, p := range a.Purchases.All() {
+		reason := cmp.Or(outcome.Refusal[p.ID], outcome.Refusal.Reason())
+		// Only our own services can say what became of a purchase. An added branch can only refuse it.
+		if !validReason.MatchString(reason) || !isOurs && (reason == batch.Lost || reason == batch.Duplicate) {
+			reason = batch.Refused
+		}
+		reasons[p.ID], phantom[p.ID] = reason, isOurs && (reason == string(problem.SoldOut) || reason == string(problem.NotEnoughStock))
+	}
+	without := func(unwanted ...string) batch.Batch {
+		return a.Purchases.Filter(func(_ *batch.Lot, p *batch.Purchase) bool { return !slices.Contains(unwanted, reasons[p.ID]) })
+	}
+	if failing := without(batch.Lost, batch.Duplicate); len(failing) > 0 {
+		if _, err := stockapi.Fail.Call(ctx, a.databases.Stock, stockapi.Failure{GID: a.GID, Batch: failing, Reasons: reasons}); err != nil {
+			return result, nil, err
+		}
+	}
+	if result, open, err = a.evidence(ctx, without(batch.Lost)); err == nil && len(open) > 0 {
+		open, err = a.awaitOthers(ctx, open, &result)
+	}
+	result.Lost = a.Purchases.Filter(func(_ *batch.Lot, p *batch.Purchase) bool { return reasons[p.ID] == batch.Lost })
+	result.Phantom, result.Doubted = phantom, isOurs
+	return result, open, err
+}
+
+// awaitOthers handles the purchases that were refused because another transaction had them. That one may have lost
+// its settler, so it is helped to its end. If it has been rolled back, the purchases are ours to run after all.
+func (a *attempt) awaitOthers(ctx context.Context, open batch.Batch, result *gate.Result) (batch.Batch, error) {
+	holds, err := stockapi.FindHolds.Call(ctx, a.databases.Stock, stockapi.Keys(open))
+	if err != nil {
+		return nil, err
+	}
+	if len(holds) > 0 {
+		other := holds[0].GID
+		if _, err := a.transactions.Conclude(ctx, other, a.amendments()...); err != nil {
+			return nil, fmt.Errorf("transaction %s has its purchases: %w", other, err)
+		}
+		return nil, fmt.Errorf("transaction %s has ended, and still has holds without orders: repair the sale", other)
+	}
+	// An order without its hold is damage for the audit to name, but the buyer does have the order.
+	ids, err := orderapi.Existing.Call(ctx, a.databases.Orders, open.IDs())
+	result.Ordered = append(result.Ordered, open.Filter(func(_ *batch.Lot, p *batch.Purchase) bool { return slices.Contains(ids, p.ID) })...)
+	return open.Filter(func(_ *batch.Lot, p *batch.Purchase) bool { return !slices.Contains(ids, p.ID) }), err
+}
+
+func names(refusal batch.Refusal, id string) bool {
+	_, named := refusal[id]
+	return named
+}
