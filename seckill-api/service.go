@@ -17,6 +17,7 @@ import (
 	"seckill/internal/rpc"
 	"seckill/seckill-api/internal/audit"
 	"seckill/seckill-api/internal/auth"
+	"seckill/seckill-api/internal/drawer"
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/internal/outcomes"
 	"seckill/seckill-api/internal/purchase"
@@ -77,6 +78,7 @@ func Open(_ context.Context, config Config) (*Service, error) {
 
 	s := &Service{redis: client, buyers: buyers, queue: gates.Queue}
 	s.workers = []func(context.Context){gates.Run, relays.Run, reconciler.Run, purger.Run, transactions.AdoptOld}
+	s.workers = append(s.workers, drawer.New(gates, databases, relays, front).Run)
 	carrier := settle.Carrier(settler.Here)
 	if config.RabbitMQURL != "" {
 		broker := rabbit.New(rabbit.Config{URL: config.RabbitMQURL, Prefix: config.RedisPrefix, Redeem: settler.Redeem})
@@ -84,7 +86,7 @@ func Open(_ context.Context, config Config) (*Service, error) {
 	}
 	s.workers = append(s.workers, settle.NewLanes(settler, carrier, config.lanes()).Run)
 	s.handler, err = web.New(web.Config{
-		Shop: front, Stock: config.Stock, Orders: config.Orders, Auditor: auditor, Settler: settler,
+		Shop: front, Entries: drawer.NewEntries(databases), Stock: config.Stock, Orders: config.Orders, Auditor: auditor, Settler: settler,
 		Buyers: buyers, OperatorToken: config.OperatorToken, PaymentToken: config.PaymentToken,
 		CORSOrigins: config.CORSOrigins, Rate: config.Rate, Burst: config.Burst,
 	})

@@ -22,6 +22,8 @@ type commands struct {
 	Token tokenCommand `cmd:"" help:"Print a buyer's JWT."`
 
 	Sale    saleCommand    `cmd:"" help:"Create, change, watch and export sales."`
+	Draw    drawCommand    `cmd:"" help:"Check a draw, and look up its entries."`
+	Buyer   buyerCommand   `cmd:"" help:"Block buyers."`
 	Order   orderCommand   `cmd:"" help:"Find, cancel, extend and refund orders."`
 	Payment paymentCommand `cmd:"" help:"Report payments, and settle the refunds that are due."`
 	Event   eventCommand   `cmd:"" help:"Read the log of what has happened, and who did it."`

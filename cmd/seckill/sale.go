@@ -12,7 +12,7 @@ import (
 
 type saleCommand struct {
 	Create    saleCreateCommand    `cmd:"" help:"Create a sale from flags, a JSON file or both. Safe to repeat."`
-	List      saleListCommand      `cmd:"" help:"List sales."`
+	List      saleListCommand      `cmd:"" help:"List sales, the unlisted ones too."`
 	Show      saleShowCommand      `cmd:"" help:"Show a sale."`
 	Edit      saleEditCommand      `cmd:"" help:"Change a sale's name, price or times. Earlier purchases keep their price."`
 	Restock   saleRestockCommand   `cmd:"" help:"Add units to a sale."`
@@ -38,7 +38,7 @@ type saleListCommand struct {
 }
 
 func (c saleListCommand) Run(ctx context.Context) error {
-	return operate(ctx, c.operator, shopapi.ListSales, c.page(), shopcli.Printer.Sales)
+	return operate(ctx, c.operator, shopapi.ListAllSales, c.page(), shopcli.Printer.Sales)
 }
 
 type saleShowCommand struct {

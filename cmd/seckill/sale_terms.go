@@ -20,7 +20,7 @@ type saleCreateCommand struct {
 	Sale             string     `arg:"" help:"The new sale's id: letters, digits and _ . -"`
 	File             string     `short:"f" placeholder:"FILE" help:"JSON with the API's fields, or - for standard input. Flags override it."`
 	Name             string     `help:"What buyers see. Required."`
-	Stock            *whole     `placeholder:"UNITS" help:"Units for sale. Required."`
+	Stock            *whole     `placeholder:"UNITS" help:"Units for sale. Required, unless it has variants."`
 	Price            *whole     `placeholder:"AMOUNT" help:"Price of a unit in minor units: 1999 for 19.99. Required."`
 	SKU              string     `help:"The shop's own id of the product."`
 	Currency         string     `placeholder:"USD" help:"An ISO 4217 code."`
@@ -29,15 +29,20 @@ type saleCreateCommand struct {
 	EndsAt           *moment    `placeholder:"TIME" help:"By default, never."`
 	PayWithinSeconds *whole     `placeholder:"600" help:"Time to pay before an order expires."`
 	Mode             batch.Mode `placeholder:"saga" help:"saga or tcc."`
+	dropTerms
 	change
 }
 
 func (c saleCreateCommand) Run(ctx context.Context) error {
-	terms, err := shopcli.ReadSale(c.File, shopapi.NewSale{
+	flags := shopapi.NewSale{
 		Name: c.Name, Stock: (*int64)(c.Stock), Price: (*int64)(c.Price), SKU: c.SKU, Currency: c.Currency,
 		PerBuyerLimit: c.PerBuyerLimit.int(), StartsAt: (*time.Time)(c.StartsAt), EndsAt: (*time.Time)(c.EndsAt),
 		PayWithinSeconds: c.PayWithinSeconds.int(), Mode: c.Mode,
-	})
+	}
+	if err := c.addTo(&flags); err != nil {
+		return err
+	}
+	terms, err := shopcli.ReadSale(c.File, flags)
 	if err != nil {
 		return err
 	}
@@ -51,6 +56,7 @@ type saleEditCommand struct {
 	StartsAt *moment `placeholder:"TIME" help:"Like 2030-11-11T20:00:00+08:00."`
 	EndsAt   *moment `placeholder:"TIME" xor:"end" help:"When the sale ends."`
 	NoEnd    bool    `xor:"end" help:"Remove the sale's end."`
+	dropEdit
 	change
 }
 
@@ -59,16 +65,20 @@ func (c saleEditCommand) Run(ctx context.Context) error {
 		Name: c.Name, Price: (*int64)(c.Price), StartsAt: (*time.Time)(c.StartsAt),
 		EndsAt: shopapi.End{Set: c.NoEnd || c.EndsAt != nil, At: (*time.Time)(c.EndsAt)},
 	}
+	if err := c.addTo(&edit); err != nil {
+		return err
+	}
 	if edit == (shopapi.SaleEdit{}) {
-		return errors.New("give at least one of --name, --price, --starts-at, --ends-at and --no-end")
+		return errors.New("give at least one term to change; --help lists them")
 	}
 	return operate(ctx, c.because(), shopapi.EditSale, shopapi.ToSale[shopapi.SaleEdit]{Sale: c.Sale, Body: edit}, shopcli.Printer.Sale)
 }
 
 type saleRestockCommand struct {
 	oneSale
-	Units whole  `arg:"" help:"How many units."`
-	Key   string `help:"An idempotency key: commands with the same key count once. By default, a new one."`
+	Units   whole  `arg:"" help:"How many units."`
+	Variant string `help:"Which variant, if the sale has any."`
+	Key     string `help:"An idempotency key: commands with the same key count once. By default, a new one."`
 	change
 }
 
@@ -83,7 +93,7 @@ func (c saleRestockCommand) Run(ctx context.Context, parsed *kong.Context) error
 	if _, err := c.shop(); err != nil { // nothing has been sent, so this error needs no key
 		return err
 	}
-	sale, err := ask(ctx, c.because(), shopapi.RestockSale, shopapi.RestockRequest{Sale: c.Sale, Key: shopapi.Key(key), Body: shopapi.Restock{Units: units}})
+	sale, err := ask(ctx, c.because(), shopapi.RestockSale, shopapi.RestockRequest{Sale: c.Sale, Key: shopapi.Key(key), Body: shopapi.Restock{Units: units, Variant: c.Variant}})
 	if err == nil {
 		return c.printer().Sale(sale)
 	}

@@ -5,12 +5,14 @@ import (
 	"fmt"
 	"time"
 
+	"seckill/internal/claims"
 	"seckill/stack/buyertoken"
 )
 
 type tokenCommand struct {
 	Buyer     string        `arg:"" help:"The buyer's id."`
 	Lifetime  time.Duration `default:"24h" help:"How long the token is good for."`
+	Claim     []string      `sep:"none" placeholder:"CLAIM=VALUE" help:"A further claim, such as one that a sale requires."`
 	JWTSecret string        `env:"SECKILL_JWT_SECRET" group:"Connection" help:"The key that signs it."`
 	localStack
 }
@@ -23,6 +25,10 @@ func (c tokenCommand) Run() error {
 	if err != nil {
 		return err
 	}
-	fmt.Println(buyertoken.Sign(secret, c.Buyer, c.Lifetime))
+	further, err := claims.Parse(c.Claim)
+	if err != nil {
+		return err
+	}
+	fmt.Println(buyertoken.SignWith(secret, c.Buyer, c.Lifetime, further))
 	return nil
 }

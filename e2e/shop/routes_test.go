@@ -62,6 +62,7 @@ func TestEveryRouteAnswersAsTheOpenAPIDocumentSays(t *testing.T) {
 	} {
 		b.send(operator, line, "").is(ok)
 	}
+	callDropRoutes(t, b, stack)
 	b.send(operator, "POST "+admin+"/repair", "").is(ok)
 	require.Equal(t, "ended", b.send(operator, "POST "+admin+"/close", "").is(ok).field("status"))
 
@@ -85,7 +86,7 @@ func TestEachTokenOpensOnlyItsOwnRoutes(t *testing.T) {
 				b.send(stack.OperatorToken+"x", line, "").refuses(problem.Unauthorized, "")
 				b.send(buyer, line, "").refuses(problem.Forbidden, "")
 				require.Equal(t, !slices.Contains(forPayments, line), b.send(stack.PaymentToken, line, "").status == http.StatusForbidden, line)
-			case strings.Contains(path, "/purchases"), strings.Contains(path, "/orders"):
+			case strings.Contains(path, "/purchases"), strings.Contains(path, "/orders"), strings.HasSuffix(path, "/entry"):
 				for _, token := range []string{"", buyer + "x", stack.OperatorToken, stack.PaymentToken} {
 					b.send(token, line, "").refuses(problem.Unauthorized, "")
 				}

@@ -63,7 +63,7 @@ func (c Client) EditSale(ctx context.Context, sale string, edit SaleEdit) (Sale,
 
 // Restock calls RestockSale.
 func (c Client) Restock(ctx context.Context, sale, key string, units int64) (Sale, error) {
-	return RestockSale.Call(ctx, c, RestockRequest{sale, Key(key), Restock{units}})
+	return RestockSale.Call(ctx, c, RestockRequest{sale, Key(key), Restock{Units: units}})
 }
 
 // Switch does one of "pause", "resume" and "close" to a sale.

@@ -47,8 +47,9 @@ type PurchasesQuery struct {
 	Buyer string `query:"buyer" required:"true" maxLength:"128"`
 }
 
-// NewPurchase is the optional body of a purchase.
+// NewPurchase is the optional body of a purchase, and of an entry in a draw.
 type NewPurchase struct {
+	Variant   string            `json:"variant,omitzero" maxLength:"64" doc:"Required if the sale has variants, and refused if not."`
 	Quantity  *int              `json:"quantity,omitzero" minimum:"1" maximum:"1e6" doc:"By default, 1."`
 	Price     *int64            `json:"price,omitzero" minimum:"0" maximum:"9e9" doc:"The unit price that the buyer saw. If the sale has another, the reply is price_changed."`
 	AddressID string            `json:"address_id,omitzero" maxLength:"128"`
@@ -83,6 +84,7 @@ const (
 type Purchase struct {
 	ID       string         `json:"id"`
 	SaleID   string         `json:"sale_id"`
+	Variant  string         `json:"variant,omitzero"`
 	Quantity int            `json:"quantity"`
 	Status   PurchaseStatus `json:"status" enum:"queued,ordered,failed"`
 	Reason   string         `json:"reason,omitzero"`

@@ -5,13 +5,16 @@ import (
 	"time"
 
 	"seckill/internal/batch"
+	"seckill/internal/claims"
 	"seckill/internal/page"
 )
 
 // The routes about sales.
 var (
 	ListSales = route[page.Request, page.List[Sale]]("listSales", "GET /v1/sales", Anyone,
-		"List sales by id")
+		"List the listed sales by id")
+	ListAllSales = route[page.Request, page.List[Sale]]("listAllSales", "GET /v1/admin/sales", Viewer,
+		"List all sales by id, the unlisted ones too")
 	GetSale = route[SalePath, Sale]("getSale", "GET /v1/sales/{sale}", Anyone,
 		"Read a sale, with the server's time and the units that remain")
 	CreateSale = route[ToSale[NewSale], Sale]("createSale", "PUT /v1/admin/sales/{sale}", Admin,
@@ -82,9 +85,17 @@ type Sale struct {
 	PayWithinSeconds int        `json:"pay_within_seconds"`
 	Mode             batch.Mode `json:"mode"`
 	Branches         []string   `json:"branches,omitempty" doc:"The keys of the added branches that each purchase must pass."`
-	Now              time.Time  `json:"now"`
-	Remaining        int64      `json:"remaining"`
-	Status           SaleStatus `json:"status" enum:"upcoming,open,paused,sold_out,ended"`
+
+	Variants    []Variant           `json:"variants,omitempty" doc:"If there are any, stock and remaining are their sums."`
+	Requires    claims.Set          `json:"requires,omitempty"`
+	EarlyAccess *claims.EarlyAccess `json:"early_access,omitzero"`
+	Listed      bool                `json:"listed"`
+	DrawAt      *time.Time          `json:"draw_at,omitzero"`
+	Draw        *Draw               `json:"draw,omitzero"`
+
+	Now       time.Time  `json:"now"`
+	Remaining int64      `json:"remaining"`
+	Status    SaleStatus `json:"status" enum:"upcoming,open,paused,sold_out,ended"`
 }
 
 // Stats sets a sale's gate and stock row side by side. It is cheap enough to poll.
@@ -99,4 +110,7 @@ type Stats struct {
 	// The amounts are nil while the order database does not answer, so that the other figures can still be watched.
 	PaidAmount     *int64 `json:"paid_amount,omitzero" doc:"The applied payments, with what has since been refunded."`
 	RefundedAmount *int64 `json:"refunded_amount,omitzero" doc:"What has been refunded of them."`
+
+	Variants []VariantStats `json:"variants,omitempty"`
+	Entries  *int64         `json:"entries,omitzero" doc:"The tickets that a draw has given out."`
 }

@@ -24,7 +24,7 @@ func (p Printer) Sale(s shopapi.Sale) error {
 		[]any{"Ends", s.EndsAt},
 		[]any{"Pay within", time.Duration(s.PayWithinSeconds) * time.Second},
 		[]any{"Mode", s.Mode},
-	))
+	)+dropTerms(s))
 }
 
 // money shows an amount as people read it and as commands take it, so that a price of 20 is seen to be 0.20.
@@ -60,7 +60,7 @@ func (p Printer) Stats(s shopapi.Stats) error {
 		[]any{"Purchases ordered", s.Ordered},
 		[]any{"Paid, in minor units", s.PaidAmount},
 		[]any{"Refunded, in minor units", s.RefundedAmount},
-	))
+	)+dropStats(s))
 }
 
 // Purchases prints a page of purchases.

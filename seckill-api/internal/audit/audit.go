@@ -80,8 +80,9 @@ type inspection struct {
 	by     stockapi.Author
 
 	holdUnits, orderUnits map[string]int64
-	liveUnits             int64
-	suspects              []suspect
+	// liveUnits sums the live holds by variant.
+	liveUnits map[string]int64
+	suspects  []suspect
 	// suspectBuyers maps a buyer whose count looks wrong to their live orders.
 	suspectBuyers map[string][]string
 	// unexamined counts the suspects past maxSuspects.
@@ -125,7 +126,7 @@ func (a *Auditor) begin(ctx context.Context, sale string) (*inspection, error) {
 	before, err := a.Gates.Sales.StateAsItIs(ctx, sale)
 	return &inspection{
 		Auditor: a, sale: stockapi.Sale{ID: sale}, before: before,
-		holdUnits: map[string]int64{}, orderUnits: map[string]int64{}, suspectBuyers: map[string][]string{}, inFlight: map[string]bool{},
+		liveUnits: map[string]int64{}, holdUnits: map[string]int64{}, orderUnits: map[string]int64{}, suspectBuyers: map[string][]string{}, inFlight: map[string]bool{},
 		// The reconciler already knows of a gate that is doubted or has orphans, and is at work on it.
 		moving: before.Queued > 0 || before.Doubted || before.Orphans != "",
 	}, err

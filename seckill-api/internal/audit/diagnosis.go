@@ -59,8 +59,8 @@ var (
 
 	holdBehind = &diagnosis{kindMismatch, "the hold has missed a step of its order",
 		"move the hold on", followOrder}
-	wrongSize = &diagnosis{kindMismatch, "the hold and the order differ in size",
-		"give the hold the order's size, if the units are there", followOrder}
+	wrongSize = &diagnosis{kindMismatch, "the hold and the order differ in size or variant",
+		"give the hold the order's size and variant, if the units are there", followOrder}
 	lostPayment = &diagnosis{kindMismatch, "the hold is sold, but the order is unpaid: its payment has been lost",
 		"keep the order from expiring; a person must then report the payment again", liftDeadline}
 	soldTooMuch = &diagnosis{kindMismatch, "the hold has sold units that the order does not show as paid",

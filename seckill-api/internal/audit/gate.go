@@ -52,8 +52,10 @@ func (in *inspection) checkGate(ctx context.Context) error {
 
 func (in *inspection) wrongCountsAndTerms() (found []damage) {
 	// A gate that agrees with either side of a wrong counter is not at fault.
-	if remaining := in.before.Sale.Available; remaining != in.sale.Available && remaining != in.sale.Total-in.liveUnits {
-		found = append(found, damage{diagnosis: wrongGate, figures: fmt.Sprintf("it has %d remaining, not %d", remaining, in.sale.Available)})
+	for _, offer := range in.sale.Offers() {
+		if remaining := in.before.Remaining(offer.ID); remaining != offer.Available && remaining != offer.Total-in.liveUnits[offer.ID] {
+			found = append(found, damage{diagnosis: wrongGate, figures: fmt.Sprintf("it has %d remaining%s, not %d", remaining, ofVariant(offer), offer.Available)})
+		}
 	}
 	if terms := in.before.WrongTerms(in.sale); len(terms) > 0 {
 		found = append(found, damage{diagnosis: wrongGate, figures: "it has the wrong " + strings.Join(terms, ", ")})

@@ -122,7 +122,7 @@ func (in *inspection) corrections(ctx context.Context, todo plan) (all []stockap
 // following makes a hold match its order. A missing hold takes its time and its request's hash from the transaction's purchases.
 func (p pair) following(purchases batch.Batch) stockapi.Correction {
 	to := stockapi.Hold{
-		Key: p.key, Quantity: p.order.Quantity, State: holdFor[p.order.Status],
+		Key: p.key, Variant: p.order.Variant, Quantity: p.order.Quantity, State: holdFor[p.order.Status],
 		Refunded: p.order.RefundedQuantity, WrittenOff: p.order.WrittenOffQuantity,
 		GID: p.order.GID, Hash: p.hold.Hash, At: cmp.Or(p.hold.At, time.Now().UnixMilli()),
 	}

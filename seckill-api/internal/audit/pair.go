@@ -20,13 +20,17 @@ var holdFor = map[orderapi.Status]stockapi.State{
 
 func (p pair) visible() bool { return p.order.Status != "" && p.order.Status != orderapi.Pending }
 
+func (p pair) sameGoods() bool {
+	return p.hold.Quantity == p.order.Quantity && p.hold.Variant == p.order.Variant
+}
+
 // agrees reports whether the pair is at rest, or needs only the relay to get there.
 func (p pair) agrees() bool {
 	if !p.visible() {
 		return p.order.Status == "" && !p.hold.State.Live()
 	}
 	atRest := p.hold.State == holdFor[p.order.Status] && p.hold.LiveUnits() == int64(p.order.LiveUnits())
-	return p.hold.Quantity == p.order.Quantity && (atRest || p.order.Undelivered && p.hold.State.Live())
+	return p.sameGoods() && (atRest || p.order.Undelivered && p.hold.State.Live())
 }
 
 // halfDone returns the gid of a transaction that would explain the pair if it were still running, or "".
@@ -94,7 +98,7 @@ func (p pair) diagnoseHold() *diagnosis {
 		return lostPayment
 	case sold && p.order.Status != orderapi.Refunded && (p.order.Status != orderapi.Paid || p.hold.Quantity > p.order.Quantity):
 		return soldTooMuch
-	case p.hold.Quantity != p.order.Quantity:
+	case !p.sameGoods():
 		return wrongSize
 	}
 	return holdBehind

@@ -102,7 +102,7 @@ func (in *inspection) scanBuyer(j join, buyer string) {
 	var liveOrders []string
 	for p, found := j.nextPair(buyer); found; p, found = j.nextPair(buyer) {
 		in.note(p)
-		in.liveUnits += p.hold.LiveUnits()
+		in.liveUnits[p.hold.Variant] += p.hold.LiveUnits()
 		if p.order.Status.Live() {
 			count.Ordered += p.order.LiveUnits()
 			liveOrders = appendNamed(liveOrders, p.key.ID)

@@ -6,12 +6,15 @@ import (
 	"hash/fnv"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/redis/go-redis/v9"
 
 	"seckill/internal/batch"
+	"seckill/internal/claims"
 	"seckill/internal/jsonx"
 	"seckill/internal/problem"
+	"seckill/stock-svc/stockapi"
 )
 
 // ErrSoldOut is the refusal that the whole crowd gets once the stock has gone.
@@ -30,6 +33,9 @@ var refusals = []error{
 	problem.New(problem.Invalid, "variant: must be the id of one of the sale's variants, and be left out if it has none"),
 	problem.New(problem.PriceChanged, "the price is no longer the one that was sent; nothing was taken"),
 	problem.New(problem.Unavailable, "the sale's terms are being changed; nothing was taken, so send it again"),
+	errStaleRules,
+	stockapi.ErrNotEligible,
+	problem.New(problem.DrawOnly, "this sale is a draw, and has not been drawn; enter it instead"),
 }
 
 var (
@@ -45,6 +51,8 @@ type Request struct {
 	Branches []string
 	// Price, if set, is the unit price that the buyer saw.
 	Price *int64
+	// Claims are asked for only if the sale has rules.
+	Claims claims.Holder
 }
 
 // Admitted is the gate's yes to a request.
@@ -63,6 +71,8 @@ type Admission struct {
 	sales    *Sales
 	requests lanes[*encodedRequest, decision]
 	replicas lanes[Shard, string]
+	// rules has the knownRules of each sale that has had any.
+	rules sync.Map
 }
 
 func newAdmission(s *store, queue *Queue, sales *Sales) *Admission {
@@ -73,18 +83,13 @@ func newAdmission(s *store, queue *Queue, sales *Sales) *Admission {
 
 // Admit takes the units of a purchase and queues it. If the gate already has its id, it returns that record.
 func (a *Admission) Admit(ctx context.Context, request Request) (Admitted, error) {
-	shard := ShardOf(request.Sale)
-	encoded := &encodedRequest{
-		ask: ask{sale: request.Sale, variant: request.Variant, route: routeOf(request.Branches)}, purchase: request.Purchase,
-	}
-	encoded.json = jsonx.Marshal(&encoded.purchase)
-	if request.Price != nil {
-		encoded.price = strconv.FormatInt(*request.Price, 10)
-	}
+	shard, encoded := ShardOf(request.Sale), encode(request)
 	var decided decision
-	err := a.sales.whenReady(ctx, request.Sale, func() (err error) {
-		decided, err = a.requests.of(shard).Do(ctx, encoded)
-		return err
+	err := a.judged(ctx, encoded, request.Claims, func() error {
+		return a.sales.whenReady(ctx, request.Sale, func() (err error) {
+			decided, err = a.requests.of(shard).Do(ctx, encoded)
+			return err
+		})
 	})
 	decided.Safe = !a.store.Replicated || decided.Verdict != Queued
 	if err == nil && !decided.Safe && decided.replicas > 0 {
@@ -92,6 +97,17 @@ func (a *Admission) Admit(ctx context.Context, request Request) (Admitted, error
 		decided.Safe = master == decided.master
 	}
 	return decided.Admitted, err
+}
+
+func encode(request Request) *encodedRequest {
+	encoded := &encodedRequest{
+		ask: ask{sale: request.Sale, variant: request.Variant, route: routeOf(request.Branches)}, purchase: request.Purchase,
+	}
+	encoded.json = jsonx.Marshal(&encoded.purchase)
+	if request.Price != nil {
+		encoded.price = strconv.FormatInt(*request.Price, 10)
+	}
+	return encoded
 }
 
 // routeOf names a set of added branches in a few characters that Redis's scripts can take apart.
@@ -104,9 +120,9 @@ func routeOf(branches []string) string {
 	return strconv.FormatUint(digest.Sum64(), 36)
 }
 
-// SoldOut reports whether this process was told a moment ago that a variant has no units left.
-func (a *Admission) SoldOut(sale, variant string) bool {
-	return a.sales.soldOut.Of(offerKey(sale, variant)) != nil
+// SoldOut reports whether this process was told a moment ago that a variant has no units left for such a buyer.
+func (a *Admission) SoldOut(sale, variant string, buyer claims.Holder) bool {
+	return a.sales.soldOut.Of(offerKey(sale, variant)) != nil && a.rulesOf(sale).StandingOf(buyer) != claims.Excluded
 }
 
 // ask runs a script that answers nil while the gate is not ready, and builds the gate first if need be.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"seckill/internal/batch"
+	"seckill/internal/claims"
 	"seckill/internal/group"
 )
 
@@ -21,7 +22,10 @@ const (
 var admitScript = script("admit", "record", "gate", "queue")
 
 // ask is what requests must have in common to share a section of admit.lua's arguments.
-type ask struct{ sale, variant, route, price string }
+type ask struct {
+	sale, variant, route, price, rules string
+	standing                           claims.Standing
+}
 
 type encodedRequest struct {
 	ask
@@ -81,12 +85,12 @@ func packRequests(requests []*pendingRequest) (parcels []*parcel) {
 }
 
 func (a *Admission) callFor(p *parcel) call {
-	c := a.store.onShard(admitScript, p.shard, nil, a.store.Queue, maxRouteBytes, a.store.Batch)
-	c.args = slices.Grow(c.args, 6*len(p.sections)+5*p.size)
+	c := a.store.onShard(admitScript, p.shard, []string{a.store.blockedKey(p.shard)}, a.store.Queue, maxRouteBytes, a.store.Batch)
+	c.args = slices.Grow(c.args, 8*len(p.sections)+5*p.size)
 	for _, section := range p.sections {
 		asked := section[0].In.ask
 		c.keys = append(c.keys, a.store.gateKey(asked.sale))
-		c.args = append(c.args, len(c.keys), asked.sale, asked.variant, asked.route, asked.price, len(section))
+		c.args = append(c.args, len(c.keys), asked.sale, asked.variant, asked.route, asked.price, string(asked.standing), asked.rules, len(section))
 		for _, request := range section {
 			purchase := &request.In.purchase
 			c.args = append(c.args, purchaseField(purchase.ID, purchase.Buyer), buyerField(purchase.Buyer))
@@ -116,7 +120,7 @@ func (a *Admission) answer(p *parcel, answers []any, err error) (queued bool) {
 		}
 		answers = answers[len(section):]
 		a.sales.noteUse(asked.sale)
-		if soldOut {
+		if soldOut && asked.standing == claims.Ordinary { // Then it is sold out for early buyers too, but not the other way round.
 			a.sales.soldOut.Remember(offerKey(asked.sale, asked.variant), ErrSoldOut)
 		}
 	}

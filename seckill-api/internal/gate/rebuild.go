@@ -94,6 +94,9 @@ func (r *Rebuilder) rebuild(ctx context.Context, sale string, onlyIfNeeded bool)
 	if err := c.adoptOldGate(ctx); err != nil {
 		return fmt.Errorf("upgrade the gate of %s: %w", sale, err)
 	}
+	if err := r.store.deliverBlocks(ctx, ShardOf(sale)); err != nil {
+		return err
+	}
 	completed, err := r.store.run(ctx, r.store.onGate(completeScript, sale, append([]any{token, master, version}, termArguments(c.row)...)...)).Bool()
 	if err != nil {
 		return fmt.Errorf("complete the gate of %s: %w", sale, err)

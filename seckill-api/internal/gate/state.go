@@ -52,6 +52,11 @@ type Units struct {
 	Returned int64
 }
 
+// Remaining is the units of a variant that the gate has left.
+func (s State) Remaining(variant string) int64 {
+	return number(s.fields["total:"+variant]) - s.Units[variant].Taken
+}
+
 // State reads a sale's gate, and builds it first if need be.
 func (s *Sales) State(ctx context.Context, sale string) (state State, err error) {
 	err = s.whenReady(ctx, sale, func() error {

@@ -31,14 +31,19 @@ func termsOf(sale stockapi.Sale) map[string]string {
 	terms := map[string]string{
 		"version": text(sale.Version), "sale": string(jsonx.Marshal(sale)), "limit": strconv.Itoa(sale.PerBuyerLimit),
 		"starts": text(sale.StartsAt.UnixMilli()), "ends": text(ends), "paused": "0", "route": routeOf(sale.Branches),
+		"rules": digestOf(sale.Rules), "early_starts": text(sale.EarlyStart().UnixMilli()), "undrawn": "0",
 	}
 	if sale.Paused {
 		terms["paused"] = "1"
+	}
+	if sale.DrawAt != nil && !sale.Drawn() {
+		terms["undrawn"] = "1"
 	}
 	var variants []string
 	for _, offer := range sale.Offers() {
 		offered := sale.TermsOf(offer)
 		terms["terms:"+offer.ID], terms["price:"+offer.ID], terms["total:"+offer.ID] = string(jsonx.Marshal(offered)), text(offered.Price), text(offer.Total)
+		terms["waiting:"+offer.ID] = strconv.Itoa(sale.SmallestWaiting[offer.ID])
 		variants = append(variants, offer.ID)
 	}
 	terms["variants"] = string(jsonx.Marshal(variants))

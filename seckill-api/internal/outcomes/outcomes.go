@@ -38,7 +38,7 @@ func (f Finder) Purchases(ctx context.Context, holds []stockapi.Hold) ([]shopapi
 		case stockapi.Sold, stockapi.Released:
 		}
 		purchases[i] = shopapi.Purchase{
-			ID: hold.ID, SaleID: hold.SaleID, Quantity: hold.Quantity, Status: status, Reason: hold.Reason, Buyer: hold.Buyer, GID: hold.GID,
+			ID: hold.ID, SaleID: hold.SaleID, Variant: hold.Variant, Quantity: hold.Quantity, Status: status, Reason: hold.Reason, Buyer: hold.Buyer, GID: hold.GID,
 		}
 	}
 	if len(ids) == 0 {

@@ -20,6 +20,8 @@ const (
 	orderInterval = 400 * time.Millisecond
 	// A change of a sale is left for this loop only if the process that made it failed before it could deliver it.
 	saleInterval = 700 * time.Millisecond
+	// The same holds for a block.
+	blockInterval = 2 * time.Second
 	// A gate that takes longer is passed over for now, so that it does not hold up the others.
 	gatePatience = time.Second
 )
@@ -53,6 +55,7 @@ func wake(signal chan<- struct{}) {
 // Run relays until ctx ends.
 func (r *Relay) Run(ctx context.Context) {
 	var running sync.WaitGroup
+	running.Go(func() { loop.Every(ctx, "relay of blocks", blockInterval, nil, r.gates.DeliverBlocks) })
 	running.Go(func() { loop.Every(ctx, "relay of sales", saleInterval, r.wakeSales, r.relaySales) })
 	running.Go(func() { loop.Every(ctx, "check of Redis", orderInterval, nil, r.probe) })
 	loop.Every(ctx, "relay of orders", orderInterval, r.wakeOrders, r.relayOrders)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"seckill/internal/batch"
+	"seckill/internal/claims"
 	"seckill/internal/jsonx"
 	"seckill/internal/problem"
 	"seckill/seckill-api/internal/gate"
@@ -39,21 +40,20 @@ type Request struct {
 	AddressID                 string
 	Metadata                  map[string]string
 	// Price, if set, is the unit price that the buyer saw.
-	Price *int64
+	Price  *int64
+	Claims claims.Holder
 }
 
 // Buy admits a purchase, or finds the one that its key made, and waits up to wait for it to end.
 func (s *Shop) Buy(ctx context.Context, request Request, wait time.Duration) (shopapi.Purchase, error) {
 	// With a key, the request may be a winner's replay, and only the gate can tell.
-	if request.Key == "" && s.gates.Admission.SoldOut(request.Sale, request.Variant) {
+	if request.Key == "" && s.gates.Admission.SoldOut(request.Sale, request.Variant, request.Claims) {
 		count(gate.Admitted{}, gate.ErrSoldOut)
 		return shopapi.Purchase{}, gate.ErrSoldOut
 	}
-	asked := gate.Request{Sale: request.Sale, Variant: request.Variant, Price: request.Price, Purchase: request.purchase()}
-	for _, key := range s.branches {
-		if _, uses := request.Metadata[key]; uses {
-			asked.Branches = append(asked.Branches, key)
-		}
+	asked := gate.Request{
+		Sale: request.Sale, Variant: request.Variant, Price: request.Price, Claims: request.Claims,
+		Purchase: request.purchase(), Branches: s.BranchesOf(request.Metadata),
 	}
 	watch := s.gates.Queue.Watch(gate.ShardOf(request.Sale))
 	record, err := s.admitSafely(ctx, asked, &watch)
@@ -75,6 +75,16 @@ func (s *Shop) Buy(ctx context.Context, request Request, wait time.Duration) (sh
 		return ended, nil
 	}
 	return admitted, nil // It was admitted, whatever went wrong with the waiting.
+}
+
+// BranchesOf returns the keys, in order, of the added branches that a purchase's metadata calls for.
+func (s *Shop) BranchesOf(metadata map[string]string) (keys []string) {
+	for _, key := range s.branches {
+		if _, uses := metadata[key]; uses {
+			keys = append(keys, key)
+		}
+	}
+	return keys
 }
 
 // admitSafely returns a record only once a failover of Redis cannot lose it: a replica has it, or the purchase has ended.

@@ -23,7 +23,7 @@ const (
 )
 
 func purchaseOf(sale string, record gate.Record) shopapi.Purchase {
-	return shopapi.Purchase{ID: record.ID, SaleID: sale, Quantity: record.Quantity, Status: shopapi.PurchaseStatus(record.Verdict), Reason: record.Reason}
+	return shopapi.Purchase{ID: record.ID, SaleID: sale, Variant: record.Variant, Quantity: record.Quantity, Status: shopapi.PurchaseStatus(record.Verdict), Reason: record.Reason}
 }
 
 // Purchase reads one of a buyer's purchases, and waits up to wait for it to end.

@@ -18,12 +18,16 @@ import (
 )
 
 const (
-	maxBodyBytes      = 16 << 10
+	maxBodyBytes = 16 << 10
+	// The terms of a sale may list hundreds of variants.
+	maxTermsBytes     = 512 << 10
 	maxSaleIDBytes    = 64
 	maxPathValueBytes = 128
 )
 
-var errTooLarge = problem.New(problem.TooLarge, "the body is over %d bytes", maxBodyBytes)
+func errTooLarge(most int64) error {
+	return problem.New(problem.TooLarge, "the body is over %d bytes", most)
+}
 
 // target is what a request says in its URL and headers, besides the values in its path.
 type target struct {
@@ -106,19 +110,19 @@ func readQuery(r *http.Request, op *huma.Operation) (url.Values, error) {
 }
 
 // readBody returns nil for a body that says nothing.
-func readBody(r *http.Request) ([]byte, error) {
+func readBody(r *http.Request, most int64) ([]byte, error) {
 	if r.ContentLength == 0 {
 		return nil, nil
 	}
-	if r.ContentLength > maxBodyBytes {
-		return nil, errTooLarge
+	if r.ContentLength > most {
+		return nil, errTooLarge(most)
 	}
-	text, err := io.ReadAll(io.LimitReader(r.Body, maxBodyBytes+1))
+	text, err := io.ReadAll(io.LimitReader(r.Body, most+1))
 	if err != nil {
 		return nil, problem.Field("body", "did not arrive whole")
 	}
-	if len(text) > maxBodyBytes {
-		return nil, errTooLarge
+	if int64(len(text)) > most {
+		return nil, errTooLarge(most)
 	}
 	text = bytes.TrimPrefix(text, []byte("\ufeff"))
 	if said := bytes.TrimSpace(text); len(said) == 0 || string(said) == "null" {

@@ -21,6 +21,7 @@ type endpoint struct {
 	// documented is the route's entry in the OpenAPI document, which lists its parameters.
 	documented *huma.Operation
 	body       reflect.Type
+	maxBody    int64
 	// run answers a request that has been admitted.
 	run func(call) error
 }
@@ -47,7 +48,7 @@ func answerWith(ctx context.Context, status int) { callOf(ctx).Response().Status
 // serve answers a route with handle, which gets an input that has passed all its declared rules.
 // A handler may write the reply itself, to callOf(ctx).Response().
 func serve[In, Out any](a *api, route shopapi.Route[In, Out], handle func(context.Context, In) (Out, error)) *endpoint {
-	e := &endpoint{Operation: route.Operation, body: reflect.TypeFor[shopapi.None]()}
+	e := &endpoint{Operation: route.Operation, body: reflect.TypeFor[shopapi.None](), maxBody: maxBodyBytes}
 	if body, ok := reflect.TypeFor[In]().FieldByName("Body"); ok {
 		e.body = body.Type
 	}
@@ -91,7 +92,7 @@ func (a adapter) Handle(op *huma.Operation, parseAndHandle func(huma.Context)) {
 		if c.target, err = readTarget(request, e.documented); err != nil {
 			return err
 		}
-		if c.body, err = readBody(request.Request()); err != nil {
+		if c.body, err = readBody(request.Request(), e.maxBody); err != nil {
 			return err
 		}
 		request.Response().Status = e.Statuses[0]

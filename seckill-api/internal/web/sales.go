@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"seckill/internal/claims"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 	"seckill/stock-svc/stockapi"
@@ -12,13 +13,14 @@ import (
 
 func (a *api) serveSales() {
 	serve(a, shopapi.ListSales, a.Shop.Sales)
+	serve(a, shopapi.ListAllSales, a.Shop.AllSales)
 	serve(a, shopapi.GetSale, func(ctx context.Context, in shopapi.SalePath) (shopapi.Sale, error) {
 		return a.Shop.Sale(ctx, in.Sale)
 	})
-	serve(a, shopapi.CreateSale, a.createSale)
-	serve(a, shopapi.EditSale, a.editSale)
+	serve(a, shopapi.CreateSale, a.createSale).maxBody = maxTermsBytes
+	serve(a, shopapi.EditSale, a.editSale).maxBody = maxTermsBytes
 	serve(a, shopapi.RestockSale, func(ctx context.Context, in shopapi.RestockRequest) (shopapi.Sale, error) {
-		return a.Shop.Restock(ctx, stockapi.Restocking{Sale: in.Sale, Key: string(in.Key), Units: in.Body.Units, By: authorOf(ctx)})
+		return a.Shop.Restock(ctx, stockapi.Restocking{Sale: in.Sale, Variant: in.Body.Variant, Key: string(in.Key), Units: in.Body.Units, By: authorOf(ctx)})
 	})
 	serve(a, shopapi.DeleteSale, func(ctx context.Context, in shopapi.SalePath) (shopapi.Sale, error) {
 		return a.Shop.DeleteSale(ctx, stockapi.Deletion{Sale: in.Sale, By: authorOf(ctx)})
@@ -32,10 +34,12 @@ func (a *api) serveSales() {
 func (a *api) createSale(ctx context.Context, in shopapi.ToSale[shopapi.NewSale]) (shopapi.Sale, error) {
 	terms := in.Body
 	sale, isNew, err := a.Shop.CreateSale(ctx, stockapi.Creation{By: authorOf(ctx), Sale: stockapi.Sale{
-		ID: in.Sale, Name: terms.Name, SKU: terms.SKU, Total: *terms.Stock, Price: *terms.Price,
+		ID: in.Sale, Name: terms.Name, SKU: terms.SKU, Total: valueOr(terms.Stock, 0), Price: *terms.Price,
 		Currency: terms.Currency, PerBuyerLimit: *terms.PerBuyerLimit,
 		StartsAt: valueOr(terms.StartsAt, time.Time{}), EndsAt: terms.EndsAt,
-		PayWithin: *terms.PayWithinSeconds, Mode: terms.Mode, Branches: terms.Branches,
+		PayWithin: *terms.PayWithinSeconds, Mode: terms.Mode, Branches: terms.Branches, Variants: variantsOf(terms.Variants),
+		Rules: claims.Rules{Requires: terms.Requires, EarlyAccess: terms.EarlyAccess}, Unlisted: !valueOr(terms.Listed, true),
+		Draw: stockapi.Draw{DrawAt: terms.DrawAt},
 	}})
 	if !isNew {
 		answerWith(ctx, http.StatusOK)
@@ -45,12 +49,27 @@ func (a *api) createSale(ctx context.Context, in shopapi.ToSale[shopapi.NewSale]
 
 func (a *api) editSale(ctx context.Context, in shopapi.ToSale[shopapi.SaleEdit]) (shopapi.Sale, error) {
 	edit := in.Body
-	return a.Shop.EditSale(ctx, stockapi.Edit{
+	change := stockapi.Edit{
 		Sale: in.Sale, Name: edit.Name, Price: edit.Price, StartsAt: edit.StartsAt,
 		EndsAt: edit.EndsAt.At, NoEnd: edit.NoEnd || edit.EndsAt.Set && edit.EndsAt.At == nil,
 		PerBuyerLimit: edit.PerBuyerLimit, PayWithin: edit.PayWithinSeconds, SKU: edit.SKU, Stock: edit.Stock,
 		Currency: edit.Currency, Mode: edit.Mode, Branches: edit.Branches, By: authorOf(ctx),
-	})
+		Requires: edit.Requires, EarlyAccess: edit.EarlyAccess, NoEarlyAccess: edit.NoEarlyAccess, DrawAt: edit.DrawAt, NoDraw: edit.NoDraw,
+	}
+	if edit.Variants != nil {
+		change.Variants = new(variantsOf(*edit.Variants))
+	}
+	if edit.Listed != nil {
+		change.Unlisted = new(!*edit.Listed)
+	}
+	return a.Shop.EditSale(ctx, change)
+}
+
+func variantsOf(terms []shopapi.NewVariant) (variants []stockapi.Variant) {
+	for _, variant := range terms {
+		variants = append(variants, stockapi.Variant{ID: variant.ID, Name: variant.Name, SKU: variant.SKU, Price: variant.Price, Total: *variant.Stock})
+	}
+	return variants
 }
 
 func (a *api) switchSale(change stockapi.Edit) func(context.Context, shopapi.SalePath) (shopapi.Sale, error) {

@@ -17,6 +17,7 @@ import (
 	"seckill/internal/secret"
 	"seckill/seckill-api/internal/audit"
 	"seckill/seckill-api/internal/auth"
+	"seckill/seckill-api/internal/drawer"
 	"seckill/seckill-api/internal/settle"
 	"seckill/seckill-api/internal/shop"
 )
@@ -24,6 +25,7 @@ import (
 // Config is what the API stands on.
 type Config struct {
 	Shop    *shop.Shop
+	Entries *drawer.Entries
 	Stock   rpc.Client
 	Orders  rpc.Client
 	Auditor *audit.Auditor
@@ -62,6 +64,8 @@ func New(config Config) (http.Handler, error) {
 	a.serveChecks()
 	a.serveSales()
 	a.servePurchases()
+	a.serveDraws()
+	a.serveBlocks()
 	a.serveStuck()
 	a.serveOrders()
 	a.servePayments()

@@ -30,12 +30,15 @@ func (s *Store) change(ctx context.Context, id string, kind stockapi.ChangeKind,
 
 // changeRow runs apply on a locked sale. If that changes anything, the new version is due to the gate and the event log.
 func changeRow(tx *gorm.DB, row *saleRow, kind stockapi.ChangeKind, by stockapi.Author, apply func(*gorm.DB, *saleRow) error) error {
-	before, variants := jsonx.Marshal(row.Sale), slices.Clone(row.Variants)
+	before, variants, wasDrawn := jsonx.Marshal(row.Sale), slices.Clone(row.Variants), row.Drawn()
 	if err := apply(tx, row); err != nil || bytes.Equal(before, jsonx.Marshal(row.Sale)) && kind != stockapi.SaleDeleted {
 		return err
 	}
 	row.Version++
 	row.Undelivered, row.HasVariants = true, len(row.Variants) > 0
+	if row.Drawn() && !wasDrawn {
+		kind = stockapi.SaleDrawn
+	}
 	if kind != unannounced {
 		if err := noteChange(tx, kind, row.Sale, by); err != nil {
 			return err

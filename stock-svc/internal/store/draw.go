@@ -92,8 +92,5 @@ func makeDraw(tx *gorm.DB, row *saleRow) error {
 	if err := tx.Exec(countWaitingSQL, map[string]any{"sale": row.ID}).Error; err != nil {
 		return err
 	}
-	if err := findSmallestWaiting(tx, &row.Sale); err != nil {
-		return err
-	}
-	return noteChange(tx, stockapi.SaleDrawn, row.Sale, stockapi.Author{})
+	return findSmallestWaiting(tx, &row.Sale)
 }

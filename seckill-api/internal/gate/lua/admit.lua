@@ -2,15 +2,18 @@
 --
 -- ARGV after the first: the most purchases and bytes in a route, and the most purchases in an entry. Then sections
 -- of requests that ask for the same thing. Each has the place of its gate in KEYS, the sale, the variant, the
--- route, the price or '', the number of requests, each one's purchase and buyer fields, and each one's quantity,
+-- route, the price or '', the buyers' standing, the rules that gave it (see rules.go), the number of requests, each one's purchase and buyer fields, and each one's quantity,
 -- hash and JSON.
+-- The shard's copy of the blocked buyers (see block.lua) comes before the gates in KEYS.
 -- Returns the time, the master, its replicas, and for each request 0 if it is admitted, a refusal below zero, or
 -- the record of a replay.
 local ADMITTED, NOT_READY, NOT_STARTED, ENDED, PAUSED, LIMIT_REACHED, SOLD_OUT, NOT_ENOUGH_STOCK, QUEUE_FULL,
-  NO_SUCH_VARIANT, PRICE_CHANGED, CHANGING = 0, -1, -2, -3, -4, -5, -6, -7, -8, -9, -10, -11
+  NO_SUCH_VARIANT, PRICE_CHANGED, CHANGING, STALE_RULES, NOT_ELIGIBLE, DRAW_ONLY =
+  0, -1, -2, -3, -4, -5, -6, -7, -8, -9, -10, -11, -12, -13, -14
 
 local max_purchases, max_bytes, entry_size = tonumber(ARGV[2]), tonumber(ARGV[3]), tonumber(ARGV[4])
 local at = tostring(NOW)
+local blocked = redis.call('HLEN', KEYS[FIRST_GATE]) > 1 and open_hash(KEYS[FIRST_GATE])
 
 ---@class Decision what the script would write and answer
 ---@field shard Hash
@@ -31,24 +34,39 @@ end
 ---@param gate Hash
 ---@param variant string
 ---@param price string
+---@param standing string
+---@param rules string
 ---@return integer? refusal of every new purchase
-local function refusal_by_terms(gate, variant, price)
+local function refusal_by_terms(gate, variant, price, standing, rules)
   local values = gate.values
+  if standing ~= 'winner' and rules ~= (values.rules or '') then return STALE_RULES end
+  if standing == 'excluded' then return NOT_ELIGIBLE end
   if not values['total:' .. variant] then return NO_SUCH_VARIANT end
   if NOW >= number(gate, 'ends') then return ENDED end
+  if values.undrawn == '1' and standing ~= 'winner' then return DRAW_ONLY end
   if values.paused == '1' then return PAUSED end
-  if NOW < number(gate, 'starts') then return NOT_STARTED end
+  if NOW < number(gate, standing == 'early' and 'early_starts' or 'starts') then return NOT_STARTED end
   if number(gate, 'change_until') > NOW and get(gate, 'withheld') == 'all' then return CHANGING end
   if price ~= '' and price ~= get(gate, 'price:' .. variant) then return PRICE_CHANGED end
 end
 
 ---@param gate Hash
 ---@param variant string
+---@param standing string
 ---@return integer
-local function units_left(gate, variant)
+local function units_left(gate, variant, standing)
   local left = number(gate, 'total:' .. variant) - number(gate, 'taken:' .. variant)
   if number(gate, 'change_until') > NOW and get(gate, 'change_variant') == variant then left = left - number(gate, 'withheld') end
+  -- Units that a waiting entry could use are kept for the draw's winners.
+  local smallest_waiting = tonumber(gate.values['waiting:' .. variant]) or 0
+  if smallest_waiting > 0 and left >= smallest_waiting and standing ~= 'winner' then return 0 end
   return left
+end
+
+---@param buyer_field string
+---@return boolean
+local function is_blocked(buyer_field)
+  return get(blocked, redis.sha1hex(string.sub(buyer_field, 3))) ~= false
 end
 
 ---@param decision Decision
@@ -89,21 +107,21 @@ end
 ---@param section integer where it starts in ARGV
 ---@param redis_is_full boolean
 local function decide_section(decision, section, redis_is_full)
-  local key, sale, variant, route, price, requests = KEYS[tonumber(ARGV[section])], unpack(ARGV, section + 1, section + 5)
-  local fields, replies = section + 6, decision.replies
+  local key, sale, variant, route, price, standing, rules, requests = KEYS[tonumber(ARGV[section])], unpack(ARGV, section + 1, section + 7)
+  local fields, replies = section + 8, decision.replies
   local details = fields + 2 * requests
   local gate = decision.gates[key] or open_hash(key)
   decision.gates[key] = gate
   load(gate, {
-    'epoch', 'master', 'limit', 'starts', 'ends', 'paused', 'route', 'change_until', 'queued', 'changes', 'terms:' .. variant,
-    'total:' .. variant, 'taken:' .. variant, 'queued:' .. variant, unpack(ARGV, fields, details - 1),
+    'epoch', 'master', 'limit', 'starts', 'ends', 'paused', 'route', 'change_until', 'queued', 'changes', 'rules', 'undrawn',
+    'terms:' .. variant, 'waiting:' .. variant, 'total:' .. variant, 'taken:' .. variant, 'queued:' .. variant, unpack(ARGV, fields, details - 1),
   })
   if not is_ready(gate) then
     for _ = 1, requests do replies[#replies + 1] = NOT_READY end
     return
   end
   route = (gate.values.route or '') .. route
-  local shut, left, limit = refusal_by_terms(gate, variant, price), units_left(gate, variant), number(gate, 'limit')
+  local shut, left, limit = refusal_by_terms(gate, variant, price, standing, rules), units_left(gate, variant, standing), number(gate, 'limit')
   local room, room_in_bytes = 0, 0
   if not shut and left > 0 and not redis_is_full then
     local _, backlog = last_turn(decision, route, sale)
@@ -118,6 +136,7 @@ local function decide_section(decision, section, redis_is_full)
     local has, latest = decode_buyer(values[buyer_field])
     local reply = ADMITTED
     if record and decode_purchase(record) ~= STRANDED then reply = record
+    elseif blocked and is_blocked(buyer_field) then reply = NOT_ELIGIBLE
     elseif shut then reply = shut
     elseif has + quantity > limit then reply = LIMIT_REACHED
     elseif units >= left then reply = SOLD_OUT
@@ -146,7 +165,7 @@ local function decide(redis_is_full)
   local section = 5
   while section <= #ARGV do
     decide_section(decision, section, redis_is_full)
-    section = section + 6 + 5 * ARGV[section + 5]
+    section = section + 8 + 5 * ARGV[section + 7]
   end
   return decision
 end

@@ -2,9 +2,9 @@
 -- in turn, or an empty list if it is not ready.
 local OWN = {
   'epoch', 'master', 'limit', 'starts', 'ends', 'paused', 'route', 'version', 'sale', 'variants', 'queued', 'ordered',
-  'stranded', 'touched', 'changes', 'generation', 'doubted', 'orphans',
+  'stranded', 'touched', 'changes', 'generation', 'doubted', 'orphans', 'rules', 'early_starts', 'undrawn',
 }
-local OF_VARIANT = { 'terms:', 'price:', 'total:', 'taken:', 'queued:', 'returned:' }
+local OF_VARIANT = { 'terms:', 'price:', 'total:', 'taken:', 'queued:', 'returned:', 'waiting:' }
 
 local reply = { NOW, redis.call('EXISTS', WAITING, BATCHES) == 0 and 1 or 0 }
 for k = FIRST_GATE, #KEYS do
