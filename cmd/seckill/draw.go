@@ -28,11 +28,11 @@ func (c drawVerifyCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	verdict, err := shopcli.VerifyDraw(ctx, shopapi.Client{URL: url}, c.Sale, c.Commitment, c.Ticket)
+	verified, err := shopcli.VerifyDraw(ctx, shopapi.Client{URL: url}, c.Sale, c.Commitment, c.Ticket)
 	if err != nil {
 		return err
 	}
-	return shopcli.Printer{Out: os.Stdout, JSON: c.JSON}.Verdict(verdict)
+	return shopcli.Printer{Out: os.Stdout, JSON: c.JSON}.VerifiedDraw(verified)
 }
 
 type drawListCommand struct {

@@ -78,7 +78,7 @@ func Open(tb testing.TB, stockDSN, orderDSN string) Books {
 func (b Books) Agree(sale string, orders int) (ids []string) {
 	tb := b.Stock.tb
 	tb.Helper()
-	databases := checker.Databases{Stock: b.Stock.gorm(), Orders: b.Orders.gorm()}
+	databases := b.Databases()
 	require.EventuallyWithT(tb, func(c *assert.CollectT) {
 		live, err := databases.ReadLive(tb.Context(), sale)
 		require.NoError(c, err)
@@ -88,6 +88,11 @@ func (b Books) Agree(sale string, orders int) (ids []string) {
 		ids = slices.Collect(maps.Keys(live.Orders))
 	}, Patience, Poll)
 	return ids
+}
+
+// Databases gives the independent checker its way in.
+func (b Books) Databases() checker.Databases {
+	return checker.Databases{Stock: b.Stock.gorm(), Orders: b.Orders.gorm()}
 }
 
 func (d Database) gorm() *gorm.DB {

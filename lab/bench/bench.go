@@ -43,6 +43,7 @@ var sections = []section{
 	{"coordinator", "Plain two-step transactions from DTM's own client", (*bench).coordinator},
 	{"batches", "Batch sizes", (*bench).batches},
 	{"sales", "Many sales at once", (*bench).manySales},
+	{"fair", "Variants and a draw", (*bench).fair},
 	{"life", "The life of an order", (*bench).life},
 	{"large", "A small sale and a large one", (*bench).large},
 	{"tools", "Start-up, command line and console", (*bench).tools},

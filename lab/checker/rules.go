@@ -29,9 +29,11 @@ type Breach struct {
 // HoldStates says where an order's hold stands, by the order's status, once no work is in flight.
 var HoldStates = map[string]string{"unpaid": "held", "paid": "sold", "cancelled": "released", "expired": "released", "refunded": "released"}
 
+// stock names the units of one variant or, with none, of a whole sale.
+type stock struct{ sale, variant string }
+
 // Bounds checks promises 1 and 2. Each rests on one database, so they must hold at any moment.
 func (b Books) Bounds() (found []Breach) {
-	type stock struct{ sale, variant string }
 	held, ordered := map[stock]int64{}, map[Claim]int64{}
 	for _, hold := range b.Holds {
 		if held[stock{sale: hold.Sale}] += hold.Units(); hold.Variant != "" {

@@ -1,6 +1,7 @@
 package experiments
 
 import (
+	"seckill/lab/fixture"
 	"seckill/lab/stage"
 )
 
@@ -23,7 +24,7 @@ var buyerRetry = Experiment{
 }
 
 func sendTwice(s *stage.Stage, key string) (same bool) {
-	s.SellUpTo(3, 2)
+	s.Sell(3, fixture.Limit(2))
 	s.Begin()
 	first := s.BuyWithKey("ann", key)
 	first.Outcome()

@@ -35,6 +35,7 @@ var All = []Experiment{
 	stampede,
 	redisWiped,
 	badPurchase,
+	fastAndSlow,
 	rabbitMQKilled,
 }
 

@@ -23,14 +23,11 @@ func (s *Stage) Act(title string) {
 	}
 }
 
-// Sell opens a new sale with a limit of one unit for each buyer. Purchases made before Begin set the scene unseen.
-func (s *Stage) Sell(units int64) { s.SellUpTo(units, 1) }
-
-// SellUpTo is Sell with another limit.
-func (s *Stage) SellUpTo(units int64, limit int) {
+// Sell opens a new sale, by default with a limit of one unit for each buyer. Purchases made before Begin set the scene unseen.
+func (s *Stage) Sell(units int64, terms ...fixture.Term) {
 	s.sales++
 	sale := fmt.Sprint(s.Mode, "-", s.sales)
-	_, err := fixture.Open(s.ctx, s.Rig, sale, s.Mode, units, fixture.Limit(limit))
+	_, err := fixture.Open(s.ctx, s.Rig, sale, s.Mode, units, terms...)
 	s.Check(err)
 	_, err = s.Rig.Operator.Sale(s.ctx, sale) // builds the gate
 	s.Check(err)

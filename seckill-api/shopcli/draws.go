@@ -19,8 +19,8 @@ const (
 	verifyPause    = time.Second
 )
 
-// Verdict is a draw that has been found right.
-type Verdict struct {
+// VerifiedDraw is a draw that has been found right.
+type VerifiedDraw struct {
 	Draw   shopapi.Draw `json:"draw"`
 	Report draw.Report  `json:"list"`
 	// Own is the entry with the ticket that was asked for, and Rank its rank from 1.
@@ -29,22 +29,22 @@ type Verdict struct {
 }
 
 // VerifyDraw checks a sale's draw by what anyone can read. The commitment and the ticket may be empty.
-func VerifyDraw(ctx context.Context, api shopapi.Client, id, commitment, ticket string) (verdict Verdict, _ error) {
+func VerifyDraw(ctx context.Context, api shopapi.Client, id, commitment, ticket string) (verified VerifiedDraw, _ error) {
 	sale, err := api.Sale(ctx, id)
 	switch {
 	case err != nil:
-		return verdict, err
+		return verified, err
 	case sale.Draw == nil:
-		return verdict, errors.New("the sale is not a draw")
+		return verified, errors.New("the sale is not a draw")
 	case sale.Draw.Seed == "":
-		return verdict, fmt.Errorf("the sale is not drawn until %s; keep its commitment for then: %s", cell(sale.DrawAt), cell(sale.Draw.Commitment))
+		return verified, fmt.Errorf("the sale is not drawn until %s; keep its commitment for then: %s", cell(sale.DrawAt), cell(sale.Draw.Commitment))
 	}
-	verdict.Draw = *sale.Draw
+	verified.Draw = *sale.Draw
 	list := func(yield func(draw.Result, error) bool) {
 		rank := 0
 		for entry, err := range api.DrawResults(ctx, id) {
 			if rank++; entry.Ticket == ticket {
-				verdict.Own, verdict.Rank = &entry, rank
+				verified.Own, verified.Rank = &entry, rank
 			}
 			if !yield(entry, err) {
 				return
@@ -52,24 +52,24 @@ func VerifyDraw(ctx context.Context, api shopapi.Client, id, commitment, ticket 
 		}
 	}
 	for tries := 1; ; tries++ {
-		verdict.Report, err = draw.Verify(cmp.Or(commitment, sale.Draw.Commitment), sale.Draw.Seed, list)
+		verified.Report, err = draw.Verify(cmp.Or(commitment, sale.Draw.Commitment), sale.Draw.Seed, list)
 		if _, jumped := errors.AsType[*draw.JumpedError](err); !jumped || tries == maxVerifyTries || loop.Sleep(ctx, verifyPause) != nil {
 			break
 		}
 	}
 	switch announced := sale.Draw.Entries; {
 	case err != nil:
-		return verdict, err
-	case announced != nil && *announced != int64(verdict.Report.Entries):
-		return verdict, fmt.Errorf("the sale gave out %d tickets, but lists %d", *announced, verdict.Report.Entries)
-	case ticket != "" && verdict.Own == nil:
-		return verdict, fmt.Errorf("the ticket %s is not in the list", cell(ticket))
+		return verified, err
+	case announced != nil && *announced != int64(verified.Report.Entries):
+		return verified, fmt.Errorf("the sale gave out %d tickets, but lists %d", *announced, verified.Report.Entries)
+	case ticket != "" && verified.Own == nil:
+		return verified, fmt.Errorf("the ticket %s is not in the list", cell(ticket))
 	}
-	return verdict, nil
+	return verified, nil
 }
 
-// Verdict prints a draw that has been found right.
-func (p Printer) Verdict(v Verdict) error {
+// VerifiedDraw prints a draw that has been found right.
+func (p Printer) VerifiedDraw(v VerifiedDraw) error {
 	text := Table(
 		[]any{"Commitment", v.Draw.Commitment},
 		[]any{"Seed", v.Draw.Seed},
