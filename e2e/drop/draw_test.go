@@ -2,9 +2,11 @@ package drop_test
 
 import (
 	"context"
+	"fmt"
 	"os/exec"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -12,6 +14,7 @@ import (
 	"seckill/e2e/saletest"
 	"seckill/internal/batch"
 	"seckill/internal/draw"
+	"seckill/internal/loop"
 	"seckill/lab/fixture"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
@@ -37,8 +40,8 @@ func TestEachUnitThatComesBackGoesToTheNextEntrantAndNeverToAPoller(t *testing.T
 		polling, stop := context.WithCancel(t.Context())
 		var poller sync.WaitGroup
 		poller.Go(func() {
-			for polling.Err() == nil {
-				assert.Contains(t, []string{"draw_only", "sold_out"}, s.buy("poller", ""))
+			for n := 0; loop.Sleep(polling, time.Millisecond) == nil; n++ {
+				assert.Contains(t, []string{"draw_only", "sold_out"}, s.buy(fmt.Sprint(s.ID, "-poller-", n), ""))
 			}
 		})
 		defer poller.Wait()
