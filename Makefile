@@ -7,7 +7,7 @@ LINTER   := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 PLATFORM  = $(shell go env GOOS)-$(shell go env GOARCH)
 RELEASE   = seckill-$(shell sed -n 's/^const version = "\(.*\)"/\1/p' cmd/seckill/version.go)-$(PLATFORM)
 
-.PHONY: build run demo test test-outside test-clients lint vulncheck dist servers
+.PHONY: build run demo shop test test-outside test-clients lint vulncheck dist servers
 
 build:
 	go build -o bin/seckill ./cmd/seckill
@@ -17,6 +17,9 @@ run: servers build
 
 demo: servers build
 	bin/seckill demo
+
+shop: servers build
+	go run ./examples/shop
 
 test:
 	@scripts/install-missing $(SERVERS) $(BROKER) $(BROWSER) curl=curl promtool=prometheus
