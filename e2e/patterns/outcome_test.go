@@ -86,6 +86,8 @@ func TestOutcomes(t *testing.T) {
 		})
 	}
 
+	t.Run("DTM's own client can call the library's branches", s.callWithDTMsClient)
+
 	t.Run("a message is sent if and only if its sender has committed", func(t *testing.T) {
 		for id, want := range map[string]string{"lost-reply": "committed", "too-late": "interrupted at sender: " + barrierapi.NotSent} {
 			one := transfer{ID: id, Pattern: "message", Account: 3, Amount: 1}
