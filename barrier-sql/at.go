@@ -17,7 +17,7 @@ var (
 	// ErrCannotUndo is the error of a statement that AT refuses. Nothing of the branch's work is kept.
 	ErrCannotUndo = undolog.ErrCannotUndo
 	// ErrDirtyRow is the error of an AT rollback that would overwrite a write made outside any global transaction.
-	ErrDirtyRow = undolog.ErrDirtyWrite
+	ErrDirtyRow = undolog.ErrDirtyRow
 	// ErrLocked is the error of work that has waited too long for a global lock.
 	ErrLocked = errors.New("gave up waiting")
 )
@@ -78,8 +78,10 @@ func (g *Guard) finishAT(db *gorm.DB, call Delivery, finish func(tx *gorm.DB, gi
 	return sqldb.Transact(db.Statement.Context, db, func(tx *gorm.DB) error {
 		reached, row, err := enterGID(tx, call)
 		switch {
-		case err != nil || reached == call.Op:
+		case err != nil:
 			return err
+		case reached == call.Op: // a repeat finds nothing left, unless the gid's row has been purged
+			return finish(tx, call.GID)
 		case reached == barrierapi.Confirm:
 			return ErrIrreversible
 		case reached == barrierapi.Cancel:

@@ -81,6 +81,7 @@ func TestATDoesNotOverwriteAnOutsideWriteAndSaysWhichRowIsDirty(t *testing.T) {
 	assert.Equal(t, `500 dirty row {"id":"1"} of counters: n is "50", and the transaction left "9"`, fmt.Sprint(reply.Code, " ", reply.Body))
 	assert.Equal(t, []string{"50", "19"}, s.counters())
 
+	s.outside.Change("DELETE FROM barrier") // the transaction may be stuck for longer than these rows are kept
 	s.outside.Change("UPDATE counters SET n = 9 WHERE id = 1")
 	require.NoError(t, s.cancel("g"))
 	assert.Equal(t, []string{"10", "20"}, s.counters())

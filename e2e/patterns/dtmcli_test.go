@@ -34,6 +34,8 @@ func (s *system) callWithDTMsClient(t *testing.T) {
 	message.TransOptions = options(message.Gid)
 	require.NoError(t, message.Submit())
 	require.NoError(t, dtmcli.TccGlobalTransaction2(s.DTM.URL, "its-tcc", func(tcc *dtmcli.Tcc) { tcc.TransOptions = options(tcc.Gid) },
-		func(tcc *dtmcli.Tcc) (*resty.Response, error) { return tcc.CallBranch(one(tcc.Gid), credit, credit, credit) }))
+		func(tcc *dtmcli.Tcc) (*resty.Response, error) {
+			return tcc.CallBranch(one(tcc.Gid), credit, credit, credit)
+		}))
 	assert.Equal(t, []string{"its-message", "its-saga", "its-tcc"}, s.banks[1].Column("SELECT id FROM entries WHERE pattern = 'dtmcli' ORDER BY id"))
 }

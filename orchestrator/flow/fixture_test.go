@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -99,7 +100,7 @@ func (f *fixture) branch(name string, answer func(request) (status int, body str
 func (s *standIn) asked() []request {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	return s.requests[:len(s.requests):len(s.requests)]
+	return slices.Clone(s.requests)
 }
 
 func (s *standIn) wasUndone() bool {

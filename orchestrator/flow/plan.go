@@ -18,6 +18,7 @@ const (
 	maxGIDBytes     = 128
 	maxPayloadBytes = 65_535
 	maxNoteBytes    = 1024
+	maxNameBytes    = 100 // a rollback reason has a name, in quotes, and a refusal
 	maxSteps        = 99
 )
 
@@ -114,8 +115,8 @@ func checkGID(gid string) error {
 func (s Step) check() error {
 	address, err := url.Parse(s.URL)
 	switch {
-	case s.Name == "":
-		return fmt.Errorf("%w: a branch needs a Name", ErrInvalid)
+	case s.Name == "" || len(s.Name) > maxNameBytes || strings.Contains(s.Name, "://"):
+		return fmt.Errorf("%w: a branch needs a Name of at most %d bytes, which is not a URL", ErrInvalid, maxNameBytes)
 	case err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https":
 		return fmt.Errorf("%w: the URL of step %q must start with http:// or https://", ErrInvalid, s.Name)
 	case s.err != nil:

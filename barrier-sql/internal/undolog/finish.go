@@ -16,8 +16,8 @@ import (
 
 const maxShownBytes = 80
 
-// ErrDirtyWrite means that a writer outside any global transaction has changed a row since it was logged.
-var ErrDirtyWrite = errors.New("dirty row")
+// ErrDirtyRow means that a writer outside any global transaction has changed a row since it was logged.
+var ErrDirtyRow = errors.New("dirty row")
 
 // RestoreSession sets up a connection for Restore. An image is written back as it is, even with
 // an id of 0 or a zero date, and its timestamps are in UTC.
@@ -81,7 +81,7 @@ func (t *table) restore(ctx context.Context, pool gorm.ConnPool, before, after i
 		maps.DeleteFunc(key, func(name string, _ *string) bool {
 			return !slices.ContainsFunc(t.key, func(c column) bool { return c.name == name })
 		})
-		return fmt.Errorf("%w %s of %s: %s", ErrDirtyWrite, key.encode(), t.name, difference)
+		return fmt.Errorf("%w %s of %s: %s", ErrDirtyRow, key.encode(), t.name, difference)
 	}
 	// Every column is set, so that ON UPDATE CURRENT_TIMESTAMP has none left to change.
 	statement := "UPDATE " + quote(t.name) + " SET " + pairs(t.columns, before, ", ") + where
