@@ -41,3 +41,12 @@ func TestASaleOfTheFirstReleaseGoesOnAsASaleOfOneItem(t *testing.T) {
 	s.deliver("h", s.do, s.batch("b"))
 	assert.Equal(t, "5/6 aa:released b:held", s.rows())
 }
+
+func TestMigrationsThatWereCutShortRunAgain(t *testing.T) {
+	t.Parallel()
+	dsn, sale := stacktest.Database(t), stockapi.Sale{ID: "drop", Name: "Drop", Total: 5, Mode: batch.Saga}
+	s := openStock(t, dsn, sale)
+	s.deliver("g", s.do, s.batch("a"))
+	s.db.Change("DELETE FROM migrations WHERE version_id > 1")
+	assert.Equal(t, "4/5 a:held", openStock(t, dsn, sale).rows())
+}

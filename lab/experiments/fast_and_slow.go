@@ -2,6 +2,8 @@ package experiments
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"seckill/lab/fixture"
@@ -20,7 +22,9 @@ var fastAndSlow = Experiment{
 		ctx := s.Context()
 		crowd := func(kind string, size int, ask func(buyer string) string) map[string]int {
 			answers := fixture.Crowd(size, func(i int) string { return ask(fmt.Sprint(kind, "-", i)) })
-			s.Note("%d of kind %q are told: %s.", size, kind, strings.Trim(strings.TrimPrefix(fmt.Sprint(answers), "map"), "[]"))
+			for _, answer := range slices.Sorted(maps.Keys(answers)) {
+				s.Say("%d %s are told: %s.", answers[answer], kind, answer)
+			}
 			return answers
 		}
 		buy := func(buyer string) string {
@@ -29,8 +33,8 @@ var fastAndSlow = Experiment{
 
 		s.Act("First come, first served")
 		s.Sell(units)
-		crowd("script", scripts, buy)
-		crowd("person", people, buy)
+		crowd("scripts", scripts, buy)
+		crowd("people", people, buy)
 		s.ExpectDamage("Units that the scripts got", unitsOfScripts(s, units), units)
 
 		s.Act("A draw")
@@ -42,25 +46,25 @@ var fastAndSlow = Experiment{
 			return string(entry.Status)
 		}
 		for range 3 {
-			crowd("script", scripts, enter)
+			crowd("scripts", scripts, enter)
 		}
-		crowd("person", people, enter)
+		crowd("people", people, enter)
 		s.Check(sale.DrawNow(ctx))
 		share := unitsOfScripts(s, units)
-		s.Note("The sale is drawn. The scripts get %d units, and the people %d.", share, units-share)
+		s.Say("The sale is drawn. The scripts get %d units, and the people %d.", share, units-share)
 		// The share has a mean of 10 and a deviation of 2.8, so a fair draw passes this all but once in a hundred million runs.
 		s.Expect("the scripts got no more than chance explains", share <= 30, true)
 
-		s.Note("Ten winners cancel, while the scripts try to buy.")
+		s.Say("Ten winners cancel, while the scripts try to buy.")
 		var cancelling []string
 		s.Check(s.OrderDB.Table("orders").Where("sale_id = ?", s.Sale()).Limit(10).Pluck("id", &cancelling).Error)
 		for _, order := range cancelling {
 			_, err := s.Rig.Operator.CancelAny(ctx, order)
 			s.Check(err)
 		}
-		s.Expect("purchases by scripts that became orders", crowd("script", scripts, buy)["ordered"], 0)
+		s.Expect("purchases by scripts that became orders", crowd("scripts", scripts, buy)["ordered"], 0)
 		unitsOfScripts(s, units)
-		s.Note("The next ten in line have their orders.")
+		s.Say("The next ten in line have their orders.")
 	},
 }
 

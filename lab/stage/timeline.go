@@ -49,6 +49,11 @@ func (s *Stage) Note(format string, args ...any) {
 	}
 }
 
+// Say adds the storyteller's words to an act that has too many calls for a timeline.
+func (s *Stage) Say(format string, args ...any) {
+	s.screen.Show("%*s%s", noteColumn, "", s.screen.Paint(screen.Yellow, "» "+screen.Wrap(fmt.Sprintf(format, args...), noteColumn+2)))
+}
+
 // Quiet stops the timeline.
 func (s *Stage) Quiet() {
 	s.mu.Lock()

@@ -15,9 +15,10 @@ import (
 )
 
 const (
-	maxGroupSize  = 900
-	maxGroupBytes = 4 << 20
-	maxWaiting    = 16_384
+	maxGroupSize                     = 900
+	maxGroupBytes                    = 4 << 20
+	maxWaiting                       = 16_384
+	maxReadsInGroup, maxReadsWaiting = 100, 4096
 	// While one group commits, the next is on its way.
 	lanes = 2
 )
@@ -36,7 +37,8 @@ func NewEntries(databases outcomes.Finder) *Entries {
 	entering, reads, withdrawals := grouped(stock, stockapi.Enter), grouped(stock, stockapi.ReadEntries), grouped(stock, stockapi.Withdraw)
 	entering.Keys, withdrawals.Keys = func(a stockapi.Application) []string { return keyOf(a.EntryKey) }, keyOf
 	entering.Bytes, entering.MaxBytes = func(a stockapi.Application) int { return len(jsonx.Marshal(&a)) }, maxGroupBytes
-	reads.MaxSize = 100 // Each waiting entry's place is a query of its own.
+	// Each waiting entry's place is a query of its own. With one lane, a crowd that polls leaves the winners' orders room.
+	reads.Lanes, reads.MaxSize, reads.MaxWaiting = 1, maxReadsInGroup, maxReadsWaiting
 	return &Entries{orders: databases.Orders, entering: group.New(entering), reads: group.New(reads), withdrawals: group.New(withdrawals)}
 }
 

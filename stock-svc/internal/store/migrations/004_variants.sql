@@ -12,5 +12,3 @@ CREATE TABLE IF NOT EXISTS variants (
   PRIMARY KEY (sale_id, id),
   CONSTRAINT variant_never_oversold CHECK (available >= 0 AND available <= total)
 ) ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin;
-
-ALTER TABLE sales ADD COLUMN has_variants BOOL NOT NULL DEFAULT FALSE;

@@ -16,8 +16,3 @@ CREATE TABLE IF NOT EXISTS block_sequence (
   seq BIGINT  NOT NULL
 ) ENGINE = InnoDB;
 INSERT IGNORE INTO block_sequence VALUES (1, 0);
-
-ALTER TABLE sales
-  ADD COLUMN requires     BLOB NULL COMMENT 'JSON: the claims that a buyer must have',
-  ADD COLUMN early_access BLOB NULL COMMENT 'JSON',
-  ADD COLUMN unlisted     BOOL NOT NULL DEFAULT FALSE;

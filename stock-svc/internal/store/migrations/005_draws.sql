@@ -35,12 +35,3 @@ CREATE TABLE IF NOT EXISTS offers (
   purchase_id VARBINARY(32)  NOT NULL,
   PRIMARY KEY (sale_id, buyer)
 ) ENGINE = InnoDB;
-
-ALTER TABLE sales
-  ADD COLUMN draw_at          DATETIME(3)   NULL,
-  ADD COLUMN secret_seed      VARBINARY(64) NOT NULL DEFAULT '',
-  ADD COLUMN commitment       VARBINARY(64) NOT NULL DEFAULT '',
-  ADD COLUMN seed             VARBINARY(64) NOT NULL DEFAULT '' COMMENT 'the secret seed, once the sale is drawn',
-  ADD COLUMN entries          BIGINT        NOT NULL DEFAULT 0,
-  ADD COLUMN smallest_waiting BLOB          NULL COMMENT 'JSON: by variant, the fewest units that a waiting entry asks for',
-  ADD KEY by_draw_at (draw_at);

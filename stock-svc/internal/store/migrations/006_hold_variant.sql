@@ -1,2 +1,0 @@
--- +goose Up
-ALTER TABLE holds ADD COLUMN variant VARBINARY(64) NOT NULL DEFAULT '' COMMENT 'empty in a sale without variants';
