@@ -7,6 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"seckill/internal/batch"
 	"seckill/order-svc/orderapi"
 )
 
@@ -83,4 +84,29 @@ func TestSecondOutageKeepsTheGraceOfTheFirst(t *testing.T) {
 	s.exec("UPDATE orders SET pay_by = NOW() - INTERVAL 2 HOUR")
 	require.Empty(t, s.due())
 	require.True(t, must(s, orderapi.GetOrder, ref(0)).PayBy.After(time.Now()))
+}
+
+func TestSaleThatIsPassedOverHidesNoOtherSalesOrders(t *testing.T) {
+	s := start(t)
+	s.unpaid(orderapi.MaxUndelivered)
+	s.overdue("TRUE")
+	require.Len(t, s.due(), orderapi.MaxUndelivered)
+	s.transaction(batch.Saga, "other", lot("healthy", 1, unit(5000, "li"))).commit()
+	s.exec("UPDATE orders SET pay_by = NOW() - INTERVAL 1 HOUR WHERE sale_id = 'healthy'")
+	due := must(s, orderapi.Due, orderapi.Poll{PassOver: []string{"s"}})
+	require.Len(t, due, 1)
+	require.Equal(t, "healthy", due[0].SaleID)
+	require.Equal(t, map[string]int64{"": orderapi.MaxUndelivered}, must(s, orderapi.UndeliveredUnits, "s"))
+}
+
+func TestOrdersGetTheirGraceAfterTheAPIWasUnready(t *testing.T) {
+	s := start(t)
+	s.unpaid(1)
+	s.exec("UPDATE heartbeat SET beat_at = NOW() - INTERVAL 1 HOUR, outage_from = '2020-01-01', outage_to = '2020-01-01'")
+	s.exec("UPDATE orders SET pay_by = NOW() - INTERVAL 30 MINUTE")
+	require.Empty(t, must(s, orderapi.Due, orderapi.Poll{Unready: true}))
+	require.Equal(t, 1, s.number("SELECT beat_at < NOW() - INTERVAL 50 MINUTE FROM heartbeat"))
+	require.Empty(t, s.due())
+	require.True(t, must(s, orderapi.GetOrder, ref(0)).PayBy.After(time.Now()))
+	require.Equal(t, "order.created order.extended", s.story(0))
 }

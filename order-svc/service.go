@@ -1,4 +1,5 @@
-// Package ordersvc is the order service. It alone opens the order database: orders and their payments.
+// Package ordersvc is the order service. It alone opens the order database: orders, their payments and refunds,
+// and the event log with its webhooks.
 package ordersvc
 
 import (
@@ -6,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"sync"
 
 	"gorm.io/gorm"
 
@@ -16,6 +18,7 @@ import (
 	"seckill/order-svc/internal/events"
 	"seckill/order-svc/internal/orders"
 	"seckill/order-svc/internal/staff"
+	"seckill/order-svc/internal/webhooks"
 	"seckill/order-svc/orderapi"
 )
 
@@ -29,12 +32,13 @@ type Config struct {
 
 // Service is an open order service.
 type Service struct {
-	config  Config
-	db      *gorm.DB
-	log     *events.Log
-	store   *orders.Store
-	staff   *staff.Store
-	barrier *salebranch.Guard
+	config   Config
+	db       *gorm.DB
+	log      *events.Log
+	store    *orders.Store
+	staff    *staff.Store
+	webhooks *webhooks.Webhooks
+	barrier  *salebranch.Guard
 }
 
 // Open connects to the order database and migrates it.
@@ -49,6 +53,9 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	}
 	if err == nil {
 		service.staff, err = staff.Open(ctx, db)
+	}
+	if err == nil {
+		service.webhooks, err = webhooks.Open(ctx, db, service.log, service.store.Render)
 	}
 	if err == nil {
 		service.barrier, err = salebranch.Open(ctx, config.DSN, config.Token, config.BranchSecret)
@@ -96,6 +103,7 @@ func (s *Service) Handler() http.Handler {
 	orderapi.DropPending.Serve(calls, s.store.DropPending)
 	orderapi.LiftDeadlines.Serve(calls, s.store.LiftDeadlines)
 	s.staff.Serve(calls)
+	s.webhooks.Serve(calls)
 	s.barrier.ServeCalls(calls)
 
 	mux := http.NewServeMux()
@@ -116,9 +124,12 @@ func (s *Service) deliver(ctx context.Context, call salebranch.Call) (barrierapi
 	return Branch().Behind(s.barrier.Guard)(ctx, call)
 }
 
-// Run keeps the event log until ctx ends.
+// Run keeps the event log and delivers webhooks until ctx ends.
 func (s *Service) Run(ctx context.Context) error {
-	s.log.Run(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { s.log.Run(ctx) })
+	s.webhooks.Run(ctx)
+	running.Wait()
 	return nil
 }
 

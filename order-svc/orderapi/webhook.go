@@ -15,7 +15,7 @@ type WebhookStatus string
 // The statuses of a webhook.
 const (
 	WebhookOK WebhookStatus = "ok"
-	// WebhookBehind has an event that is more than a few seconds old and has not been tried.
+	// WebhookBehind has no failures, but an undelivered event that is more than 10 seconds old.
 	WebhookBehind WebhookStatus = "behind"
 	// WebhookFailing has events that its endpoint did not accept. They are being tried again.
 	WebhookFailing WebhookStatus = "failing"
@@ -24,7 +24,8 @@ const (
 // WebhookStatuses lists every status.
 var WebhookStatuses = []WebhookStatus{WebhookOK, WebhookBehind, WebhookFailing}
 
-// WebhookTerms is where to send which events. No types means all of them. The order service checks each field.
+// WebhookTerms is where to send which events. No types means all those about orders, payments and sales.
+// The order service checks each field.
 type WebhookTerms struct {
 	Name  string      `json:"name"`
 	URL   string      `json:"url"`
@@ -41,7 +42,7 @@ type WebhookChange struct {
 // Webhook is an endpoint and the state of its deliveries.
 type Webhook struct {
 	Name string `json:"name"`
-	// URL has its password, if any, replaced.
+	// URL has its user, password and query hidden.
 	URL   string      `json:"url"`
 	Types []EventType `json:"types"`
 	// Secret is set only in the reply that created the webhook, and in that of a rotation.

@@ -141,6 +141,9 @@ func (f Filter) rows(db *gorm.DB, first, last int64, count int) *gorm.DB {
 
 // At returns the events at the places, in the log's order. Those that have been purged are left out.
 func (l *Log) At(ctx context.Context, places []Place) ([]Stored, error) {
+	if len(places) == 0 {
+		return nil, nil
+	}
 	wanted, positions := map[Place]bool{}, make([]int64, len(places))
 	for i, place := range places {
 		wanted[place], positions[i] = true, place.Position
