@@ -44,7 +44,7 @@ func TestTheDocumentedRedisACLIsEnoughAndStartUpNamesWhatAnotherLacks(t *testing
 	assert.Empty(t, server.Do(t.Context(), "ACL", "LOG").Val(), "commands that Redis denied")
 
 	for except, lacks := range map[string]string{
-		"resetchannels": "the channels seckill:*", "resetkeys": "the keys seckill:*", "-@scripting": "EVAL, EVALSHA, SCRIPT",
+		"resetchannels": "the channels seckill:*", "resetkeys": "the keys seckill:*", "-@scripting": "EVAL, EVALSHA",
 		"-hincrby -subscribe": "HINCRBY, SUBSCRIBE", "-info": "INFO",
 	} {
 		output := refused(t, append(stack.Env(), "SECKILL_REDIS_URL="+setUser("lacking", except)), "--role=api", "--port=0")

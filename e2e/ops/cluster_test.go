@@ -1,7 +1,8 @@
 package ops_test
 
 import (
-	"slices"
+	"fmt"
+	"net/http"
 	"testing"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"seckill/e2e/saletest"
 	"seckill/internal/batch"
 	"seckill/internal/problem"
+	"seckill/lab/fixture"
 	"seckill/stack/rig"
 	"seckill/stack/servers"
 	"seckill/stack/stacktest"
@@ -35,6 +37,37 @@ func saleOn(t *testing.T, stack *rig.Rig, node *servers.Redis, stock int64) (sal
 	}
 }
 
+func TestOtherNodesSalesGoOnWhileOneNodeIsDown(t *testing.T) {
+	t.Parallel()
+	const expiring = 3000
+	cluster := stacktest.StartCluster(t, stacktest.ClusterOptions{})
+	stack, down := stackOn(t, cluster.URL), cluster.Masters[1]
+	cutOff, _ := saleOn(t, stack, down, expiring)
+	healthy, first := saleOn(t, stack, cluster.Masters[2], 1)
+	fixture.Crowd(expiring-1, func(n int) string { return cutOff.Try(fmt.Sprint(n), "key") })
+	cutOff.Agree(cutOff.ID, expiring)
+
+	down.Kill()
+	cutOff.Eventually(func(c *assert.CollectT) {
+		cutOff.Orders.Change("UPDATE orders SET pay_by = UTC_TIMESTAMP() - INTERVAL 1 MINUTE WHERE sale_id = ? AND status = 'unpaid' AND pay_by > UTC_TIMESTAMP()", cutOff.ID)
+		require.Empty(c, cutOff.Orders.Column("SELECT id FROM orders WHERE sale_id = ? AND status <> 'expired' LIMIT 1", cutOff.ID))
+	})
+	_, err := stack.Buyer(healthy.ID+"first").Cancel(t.Context(), first)
+	require.NoError(t, err)
+	healthy.Pay(healthy.Buy("second"))
+	list := send(t, http.MethodGet, stack.URL+"/v1/sales?limit=1000", "", "", nil)
+	require.Equal(t, http.StatusOK, list.status, list.body)
+	assert.Contains(t, list.body, healthy.ID)
+	assert.Equal(t, http.StatusOK, send(t, http.MethodGet, stack.URL+"/readyz", "", "", nil).status, "a balancer would drop every instance")
+	assert.Equal(t, "unavailable", cutOff.Try("meanwhile", "key"))
+
+	require.NoError(t, stack.Process(rig.API).Stop())
+	require.NoError(t, stack.Process(rig.API).Start(t.Context()), "the API restarts without the node")
+	require.NoError(t, down.Start(t.Context()))
+	cutOff.AwaitRemaining(expiring)
+	cutOff.Clean()
+}
+
 func TestPurchasesFollowThePromotionOfAFrozenMastersReplica(t *testing.T) {
 	t.Parallel()
 	cluster := stacktest.StartCluster(t, stacktest.ClusterOptions{Replicas: true})
@@ -54,9 +87,16 @@ func TestPurchasesFollowThePromotionOfAFrozenMastersReplica(t *testing.T) {
 
 	cluster.Masters[0].Thaw()
 	crowd.Await(10)
-	assert.Empty(t, slices.DeleteFunc(crowd.Stop(), unavailable))
+	troubles := crowd.Stop()
 	s.Clean()
+	for _, trouble := range troubles {
+		// A buyer who was waiting when the master froze is told "queued", and must have the order by now.
+		var id string
+		if _, err := fmt.Sscanf(trouble.Error(), "purchase %s is queued", &id); err == nil {
+			assert.NotEmpty(t, s.Orders.Column("SELECT id FROM orders WHERE id = ?", id))
+		} else {
+			assert.True(t, problem.Is(trouble, problem.Unavailable), trouble)
+		}
+	}
 	s.AgreeAsTheyAre()
 }
-
-func unavailable(err error) bool { return problem.Is(err, problem.Unavailable) }

@@ -28,7 +28,7 @@ func TestEachRoleOpensOnlyToItsOwnToken(t *testing.T) {
 	t.Parallel()
 	stack := stacktest.PackageStack(t)
 	doors := []struct{ method, url, token string }{
-		{http.MethodPost, stack.StockURL + string(stockapi.ListUndelivered), stack.StockToken},
+		{http.MethodPost, stack.StockURL + string(stockapi.ListSales), stack.StockToken},
 		{http.MethodPost, stack.OrderURL + string(orderapi.ListPayments), stack.OrderToken},
 		{http.MethodGet, stack.DTMURL + "/all?limit=1", stack.DTMToken},
 	}

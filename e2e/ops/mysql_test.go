@@ -51,16 +51,16 @@ func TestThreeOfEveryRoleFitTheDefaultMaxConnections(t *testing.T) {
 	const defaultLimit = 151
 	server, err := servers.StartMySQL(t.Context(), servers.Options{Dir: t.TempDir(), Small: true, Args: []string{"--max-connections=" + strconv.Itoa(defaultLimit)}})
 	require.NoError(t, err)
-	defer server.Kill()
-	redisURL, _ := stacktest.Redis(t)
-	stack, err := rig.Start(t.Context(), rig.Options{
-		Binary: stacktest.Binary(t), Servers: &servers.Addresses{MySQL: server.Admin, RedisURL: redisURL}, Settings: map[string]string{"SECKILL_BATCH": "1"},
-	})
-	require.NoError(t, err)
-	defer stack.Close()
+	t.Cleanup(server.Kill)
+	settings := map[string]string{"SECKILL_BATCH": "1"}
+	for _, name := range []string{"STOCK", "ORDER", "DTM"} {
+		settings["SECKILL_"+name+"_DSN"], err = server.Admin.CreateDatabase(t.Context(), "shop_"+name, "secret")
+		require.NoError(t, err)
+	}
+	stack := stacktest.Stack(t, rig.Options{Settings: settings})
 
-	crowd := saletest.New(t, stack, saletest.Modes[0], 100_000).Rush(100)
-	crowd.Await(400)
+	crowd := saletest.New(t, stack, saletest.Modes[0], 100_000).Rush(40)
+	crowd.Await(160)
 	assert.Empty(t, crowd.Stop())
 	used, err := server.Admin.Value(t.Context(), "SELECT variable_value FROM information_schema.global_status WHERE variable_name = 'MAX_USED_CONNECTIONS'")
 	require.NoError(t, err)

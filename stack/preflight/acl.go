@@ -16,10 +16,11 @@ import (
 // probes holds a harmless use of each command that the API role sends, itself or from a script.
 // KEY and CHANNEL stand for names under its prefix.
 var probes = []string{
-	"PING", "INFO replication", "TIME", "SCAN 0 COUNT 1", "WAIT 0 1", "EVAL return 0", "EVALSHA 0 0", "SCRIPT LOAD return", "PUBLISH CHANNEL 0",
-	"EXISTS KEY", "GET KEY", "SET KEY 0 XX", "PEXPIRE KEY 1", "PERSIST KEY", "RENAME KEY KEY",
-	"HGET KEY f", "HMGET KEY f", "HGETALL KEY", "HVALS KEY", "HLEN KEY", "HEXISTS KEY f", "HSCAN KEY 0",
-	"HSET KEY f 0", "HSETNX KEY f 0", "HINCRBY KEY f 0", "HDEL KEY f", "UNLINK KEY",
+	"PING", "INFO replication", "TIME", "WAIT 0 1", "EVAL return 0", "EVALSHA 0 0", "PUBLISH CHANNEL 0",
+	"EXISTS KEY", "PEXPIREAT KEY 1", "PERSIST KEY",
+	"HGET KEY f", "HMGET KEY f", "HGETALL KEY", "HKEYS KEY", "HVALS KEY", "HEXISTS KEY f", "HSCAN KEY 0", "HSET KEY f 0", "HINCRBY KEY f 0", "HDEL KEY f",
+	"ZADD KEY XX 0 m", "ZSCORE KEY m", "ZRANGE KEY 0 0", "ZRANGEBYLEX KEY - +", "ZRANGEBYSCORE KEY 0 0", "ZREM KEY m", "ZREMRANGEBYLEX KEY - +",
+	"UNLINK KEY",
 }
 
 // checkPermissions names what an ACL forbids. Without this a purchase would be the first to find out.

@@ -42,11 +42,11 @@ func FindRabbitMQ() (string, error) {
 
 // StartRabbitMQ starts a broker in options.Dir and waits until it accepts a login.
 func StartRabbitMQ(ctx context.Context, options Options) (*RabbitMQ, error) {
-	program, err := options.RabbitMQProgram, error(nil)
-	if program == "" {
-		if program, err = FindRabbitMQ(); err != nil {
-			return nil, err
-		}
+	program, err := FindRabbitMQ()
+	if options.RabbitMQProgram != "" {
+		program = options.RabbitMQProgram
+	} else if err != nil {
+		return nil, err
 	}
 	home, err := openHome(options)
 	if err != nil {
