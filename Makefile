@@ -4,6 +4,8 @@ BROKER   := rabbitmq-server=rabbitmq-server
 TOOLS    := $(CURDIR)/.tools
 OUTSIDE  := $(addprefix $(TOOLS)/,conda/bin/mysqld mysql-8.0.19/bin/mysqld valkey/bin/valkey-server rabbitmq-4/bin/rabbitmq-server dtm)
 LINTER   := $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
+# An example with a go.mod is a module of its own, which ./... does not reach.
+EXAMPLES := $(dir $(wildcard examples/*/go.mod))
 PLATFORM  = $(shell go env GOOS)-$(shell go env GOARCH)
 RELEASE   = seckill-$(shell sed -n 's/^const version = "\(.*\)"/\1/p' cmd/seckill/version.go)-$(PLATFORM)
 
@@ -21,9 +23,10 @@ demo: servers build
 shop: servers build
 	go run ./examples/shop
 
+# RACE=1 adds the race detector, also to the seckill processes that the tests start. Fuzz targets run their seeds.
 test:
-	@scripts/install-missing $(SERVERS) $(BROKER) $(BROWSER) curl=curl promtool=prometheus
-	go run ./stack/stacktest/share go test -timeout 20m ./...
+	@scripts/install-missing $(SERVERS) $(BROKER) $(BROWSER) curl=curl git=git promtool=prometheus $(if $(RACE),gcc=build-essential)
+	go run ./stack/stacktest/share go test $(if $(RACE),-race) -timeout 20m ./...
 
 # The same sale on other servers, the compose file's settings, and the packages. An unmodified DTM listens
 # on every interface and asks for no password, so these tests run in a network that has only loopback.
@@ -39,8 +42,7 @@ test-clients:
 	go test -tags generators -count 1 -run '^TestGenerated' ./e2e/shop
 
 lint: $(LINTER)
-	go vet -tags outside ./...
-	$(LINTER) run
+	for module in . $(EXAMPLES); do (cd $$module && go vet -tags outside,generators ./... && $(LINTER) run) || exit; done
 
 vulncheck:
 	go run golang.org/x/vuln/cmd/govulncheck@v1.10.0 $(if $(VULNDB),-db $(VULNDB)) ./cmd/seckill

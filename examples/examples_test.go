@@ -3,6 +3,7 @@
 package examples_test
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -25,7 +26,7 @@ func TestEachExamplePassesItsTestsOutsideTheCheckout(t *testing.T) {
 		t.Run(filepath.Dir(module), func(t *testing.T) {
 			copied := t.TempDir()
 			require.NoError(t, os.CopyFS(copied, os.DirFS(filepath.Dir(module))))
-			for _, args := range [][]string{{"mod", "edit", "-replace", "seckill=" + checkout}, {"vet", "./..."}, {"test", "./..."}} {
+			for _, args := range [][]string{{"mod", "edit", "-replace", "seckill=" + checkout}, {"vet", "./..."}, {"test", fmt.Sprint("-race=", stacktest.RaceDetectorIsOn()), "./..."}} {
 				command := exec.CommandContext(t.Context(), "go", args...)
 				command.Dir, command.Env = copied, append(os.Environ(), "STACKTEST_BINARY="+stacktest.Binary(t))
 				output, err := command.CombinedOutput()

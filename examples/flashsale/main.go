@@ -76,7 +76,7 @@ func open(ctx context.Context, listener net.Listener) (shop, error) {
 	services.Handle("/stock", barrier.Handler(stockGuard, barrier.Branch[int]{Do: reduceSeats}))
 	services.Handle("/orders", barrier.Handler(orderGuard, barrier.Branch[Order]{Do: saveOrder}))
 	server := &http.Server{Handler: services, ReadTimeout: 10 * time.Second}
-	go server.Serve(listener)
+	go func() { _ = server.Serve(listener) }()
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	return s, stockDB.Attrs(Course{Seats: seats}).FirstOrCreate(&Course{}, Course{ID: course}).Error
 }

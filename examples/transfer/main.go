@@ -73,7 +73,7 @@ func run(ctx context.Context, listener net.Listener, gid string, transfer Transf
 	banks.Handle("/debit", openBank(ctx, os.Getenv("EAST_DSN"), "ann", debit))
 	banks.Handle("/credit", openBank(ctx, os.Getenv("WEST_DSN"), "bo", credit))
 	server := &http.Server{Handler: banks, ReadTimeout: 10 * time.Second}
-	go server.Serve(listener)
+	go func() { _ = server.Serve(listener) }()
 	defer server.Close()
 
 	flows := flow.New(flow.Config{

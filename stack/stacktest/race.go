@@ -9,7 +9,8 @@ import (
 	"slices"
 )
 
-func raceDetectorIsOn() bool {
+// RaceDetectorIsOn reports whether the tests were built with -race.
+func RaceDetectorIsOn() bool {
 	info, found := debug.ReadBuildInfo()
 	return found && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 }

@@ -8,7 +8,7 @@ import (
 )
 
 func TestARaceInAProgramThatATestStartsIsReported(t *testing.T) {
-	if !raceDetectorIsOn() {
+	if !RaceDetectorIsOn() {
 		t.Skip("it needs -race")
 	}
 	t.Setenv("GORACE", "")

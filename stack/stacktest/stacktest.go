@@ -35,7 +35,7 @@ func run(m *testing.M) (err error) {
 	if err != nil {
 		return err
 	}
-	fixtures = shared.New(raceDetectorIsOn())
+	fixtures = shared.New(RaceDetectorIsOn())
 	if code := m.Run(); code != 0 {
 		err = fmt.Errorf("the tests ended with status %d", code)
 	}
