@@ -2,6 +2,8 @@ package shop_test
 
 import (
 	"bytes"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -65,12 +67,35 @@ func TestOperatorRunsASaleFromTheShell(t *testing.T) {
 	first := s.prints("order", "list", "--sale", s.id, "--limit", "1")
 	require.Contains(t, s.prints("order", "list", "--sale", s.id, "--cursor", regexp.MustCompile(`--cursor (\S+)`).FindStringSubmatch(first)[1]), paid)
 	require.Contains(t, s.fails(1, "order", "refund", unpaid), "the order is unpaid")
-	require.Contains(t, s.prints("order", "cancel", unpaid), "cancelled")
+	require.Contains(t, s.prints("order", "extend", unpaid, "--pay-by", "2130-01-01 08:00+08:00"), "2130-01-01T00:00:00Z")
+	require.Contains(t, s.prints("sale", "extend", s.id, "--in", "30m", "--json"), `"extended":0`)
+	require.Contains(t, s.prints("order", "cancel", unpaid, "--reason", "asked by phone"), "cancelled")
+	require.Regexp(t, "order.cancelled +"+unpaid+" +operator +asked by phone", s.prints("event", "list", "--order", unpaid))
+	require.Contains(t, s.fails(1, "order", "refund", paid, "--quantity", "1"), "need --amount")
+	require.Contains(t, s.prints("order", "refund", paid, "--reference", "re"+s.id, "--amount", "500"), "5.00 USD")
 	require.Contains(t, s.prints("order", "refund", paid, "--no-restock"), "refunded")
 	s.awaitUnits(2, 2)
 
 	require.Contains(t, s.fails(80, "sale", "edit", s.id, "--starts-at", "2130-01-01 08:00"), "has no time zone")
 	require.Contains(t, s.fails(80, "sale", "edit", s.id, "--price", "19.99"), "minor units")
+}
+
+func TestOperatorManagesStaffAndWebhooksFromTheShell(t *testing.T) {
+	s := sale{Rig: sharedStack(t), t: t, id: newID()}
+	token := regexp.MustCompile(`staff_\w+`).FindString(s.prints("staff", "add", s.id, "--role", "viewer"))
+	require.Contains(t, s.prints("staff", "list", "--limit", "1000"), s.id)
+	require.Regexp(t, s.id+`\s+Role +viewer`, s.prints("staff", "me", "--operator-token", token))
+	require.Contains(t, s.fails(1, "staff", "remove", s.id, "--operator-token", token), "needs the role admin")
+	require.Contains(t, s.prints("staff", "remove", s.id), "Deleted")
+
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer receiver.Close()
+	require.Contains(t, s.prints("webhook", "put", s.id, receiver.URL, "--types", "sale.deleted,order.expired"), "whsec_")
+	require.Contains(t, s.prints("webhook", "rotate", s.id), "whsec_")
+	require.NotContains(t, s.prints("webhook", "replay", s.id, "--from", "2020-01-01 00:00Z"), "whsec_")
+	require.Contains(t, s.prints("webhook", "list"), receiver.URL)
+	require.Contains(t, s.prints("webhook", "delete", s.id), "Deleted")
+	require.Contains(t, s.fails(1, "webhook", "show", s.id), "not_found")
 }
 
 func TestAuditCommandsExitStatusIsItsVerdict(t *testing.T) {

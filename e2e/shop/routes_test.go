@@ -2,6 +2,7 @@ package shop_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"regexp"
 	"slices"
@@ -40,7 +41,10 @@ func TestEveryRouteAnswersAsTheOpenAPIDocumentSays(t *testing.T) {
 	b.send(stack.PaymentToken, "POST /v1/admin"+orders[0]+"/payment", `{"reference":"`+id+`","amount":10}`).is(ok)
 	b.send(stack.PaymentToken, "POST /v1/admin"+orders[0]+"/payment", `{"reference":"`+reference+`","amount":10}`).refuses(problem.RefundDue, "order_paid")
 	require.Equal(t, reference, b.send(operator, "POST /v1/admin/payments/"+url.PathEscape(reference)+"/refunded", "").is(ok).field("reference"))
+	b.send(stack.PaymentToken, "POST /v1/admin"+orders[0]+"/refunds", `{"reference":"re`+id+`","amount":5,"quantity":1}`).is(ok)
 	b.send(operator, "POST /v1/admin"+orders[0]+"/refund?reason=broken", "").is(ok)
+	b.send(operator, "PATCH /v1/admin"+orders[1], `{"pay_by":"2999-01-01T00:00:00Z"}`).is(ok)
+	b.send(operator, "POST "+admin+"/extend", `{"pay_by":"2999-01-01T00:00:00Z"}`).is(ok)
 	b.send(operator, "POST /v1/admin"+orders[1]+"/cancel", "").is(ok)
 	gid := b.send(stack.PaymentToken, "GET /v1/admin"+orders[0], "").is(ok).field("gid").(string)
 
@@ -56,8 +60,14 @@ func TestEveryRouteAnswersAsTheOpenAPIDocumentSays(t *testing.T) {
 	for _, path := range []string{admin + "/stats", admin + "/audit", admin + "/orders.csv", "/v1/admin/payments?reference=" + id} {
 		b.send(operator, "GET "+path, "").is(ok)
 	}
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer receiver.Close()
+	webhook := "/v1/admin/webhooks/" + id
+	b.send(operator, "PUT "+webhook, `{"url":"`+receiver.URL+`","types":["sale.deleted"]}`).is(http.StatusCreated)
+	b.send(operator, "POST "+webhook+"/replay", `{"from":"2020-01-01T00:00:00Z"}`).is(ok)
 	b.send(operator, "POST /v1/admin/staff", `{"name":"`+id+`","role":"viewer"}`).is(http.StatusCreated)
 	for _, line := range []string{
+		"GET /v1/admin/events?sale=" + id, "GET /v1/admin/webhooks", "GET " + webhook, "POST " + webhook + "/rotate", "DELETE " + webhook,
 		"GET /v1/admin/me", "GET /v1/admin/staff", "DELETE /v1/admin/staff/" + id,
 	} {
 		b.send(operator, line, "").is(ok)

@@ -19,6 +19,10 @@ func (a *api) serveOrders() {
 		return a.listOrders(ctx, shopapi.OrdersQuery{OwnOrdersQuery: in, Buyer: callOf(ctx).buyer.ID})
 	})
 	serve(a, shopapi.ListOrders, a.listOrders)
+	serve(a, shopapi.ExtendOrder, func(ctx context.Context, in shopapi.ToOrder[shopapi.Deadline]) (shopapi.Order, error) {
+		return orderapi.Extend.Call(ctx, a.Orders, orderapi.Extension{ID: in.ID, PayBy: in.Body.PayBy, Cause: causeOf(ctx)})
+	})
+	serve(a, shopapi.ExtendSale, patiently(a.extendSale))
 	serve(a, shopapi.ExportOrders, a.export)
 }
 

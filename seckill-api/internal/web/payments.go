@@ -20,6 +20,7 @@ func (a *api) servePayments() {
 		})
 	})
 	serve(a, shopapi.RefundOrder, a.refundOrder)
+	serve(a, shopapi.ReportRefund, a.reportRefund)
 	serve(a, shopapi.ListPayments, func(ctx context.Context, in shopapi.PaymentsQuery) (page.List[shopapi.Payment], error) {
 		return orderapi.ListPayments.Call(ctx, a.Orders, orderapi.PaymentQuery{Status: in.Status, Reference: in.Reference, Page: in.Request})
 	})

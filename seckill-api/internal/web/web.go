@@ -69,6 +69,7 @@ func New(config Config) (http.Handler, error) {
 	a.serveStuck()
 	a.serveOrders()
 	a.servePayments()
+	a.serveEvents()
 	a.serveStaff()
 	a.suitGenerators()
 	return a, nil
