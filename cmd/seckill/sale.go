@@ -14,7 +14,8 @@ type saleCommand struct {
 	Create    saleCreateCommand    `cmd:"" help:"Create a sale from flags, a JSON file or both. Safe to repeat."`
 	List      saleListCommand      `cmd:"" help:"List sales, the unlisted ones too."`
 	Show      saleShowCommand      `cmd:"" help:"Show a sale."`
-	Edit      saleEditCommand      `cmd:"" help:"Change a sale's name, price or times. Earlier purchases keep their price."`
+	Edit      saleEditCommand      `cmd:"" help:"Change a sale's terms. Earlier purchases keep their price."`
+	Delete    saleDeleteCommand    `cmd:"" help:"Delete a sale that nobody has bought from or entered."`
 	Restock   saleRestockCommand   `cmd:"" help:"Add units to a sale."`
 	Withdraw  saleRestockCommand   `cmd:"" help:"Take unsold units out of a sale."`
 	Pause     saleSwitchCommand    `cmd:"" help:"Stop taking purchases for now."`
@@ -23,6 +24,8 @@ type saleCommand struct {
 	Extend    saleExtendCommand    `cmd:"" help:"Give all a sale's unpaid orders more time, as when the payment provider is down."`
 	Stats     saleStatsCommand     `cmd:"" help:"Show a sale's live figures."`
 	Purchases salePurchasesCommand `cmd:"" help:"List a buyer's purchases in a sale, queued and failed ones too."`
+	Stuck     saleStuckCommand     `cmd:"" help:"List the queued purchases that make no progress, and why."`
+	Fail      saleFailCommand      `cmd:"" help:"End a queued purchase as failed. Its units go back on sale."`
 	Export    saleExportCommand    `cmd:"" help:"Write a sale's orders as CSV."`
 }
 
@@ -48,6 +51,15 @@ type saleShowCommand struct {
 
 func (c saleShowCommand) Run(ctx context.Context) error {
 	return operate(ctx, c.operator, shopapi.GetSale, c.path(), shopcli.Printer.Sale)
+}
+
+type saleDeleteCommand struct {
+	oneSale
+	change
+}
+
+func (c saleDeleteCommand) Run(ctx context.Context) error {
+	return operate(ctx, c.because(), shopapi.DeleteSale, c.path(), shopcli.Deleted[shopapi.Sale]("sale", c.Sale))
 }
 
 var saleActions = map[string]shopapi.Route[shopapi.SalePath, shopapi.Sale]{

@@ -29,6 +29,7 @@ type saleCreateCommand struct {
 	EndsAt           *moment    `placeholder:"TIME" help:"By default, never."`
 	PayWithinSeconds *whole     `placeholder:"600" help:"Time to pay before an order expires."`
 	Mode             batch.Mode `placeholder:"saga" help:"saga or tcc."`
+	Branches         []string   `placeholder:"KEY" help:"Added branches that each purchase must pass, whatever its metadata."`
 	dropTerms
 	change
 }
@@ -37,7 +38,7 @@ func (c saleCreateCommand) Run(ctx context.Context) error {
 	flags := shopapi.NewSale{
 		Name: c.Name, Stock: (*int64)(c.Stock), Price: (*int64)(c.Price), SKU: c.SKU, Currency: c.Currency,
 		PerBuyerLimit: c.PerBuyerLimit.int(), StartsAt: (*time.Time)(c.StartsAt), EndsAt: (*time.Time)(c.EndsAt),
-		PayWithinSeconds: c.PayWithinSeconds.int(), Mode: c.Mode,
+		PayWithinSeconds: c.PayWithinSeconds.int(), Mode: c.Mode, Branches: c.Branches,
 	}
 	if err := c.addTo(&flags); err != nil {
 		return err
@@ -56,6 +57,16 @@ type saleEditCommand struct {
 	StartsAt *moment `placeholder:"TIME" help:"Like 2030-11-11T20:00:00+08:00."`
 	EndsAt   *moment `placeholder:"TIME" xor:"end" help:"When the sale ends."`
 	NoEnd    bool    `xor:"end" help:"Remove the sale's end."`
+
+	PerBuyerLimit    *whole `placeholder:"UNITS" help:"Most units for one buyer. A lower limit takes no order away."`
+	PayWithinSeconds *whole `placeholder:"SECONDS" help:"Time to pay, for later purchases."`
+
+	Stock      *whole      `group:"Until the first purchase" placeholder:"UNITS" help:"Units for sale. After that, restock or withdraw."`
+	SKU        *string     `group:"Until the first purchase" help:"The shop's own id of the product."`
+	Currency   *string     `group:"Until the first purchase" help:"An ISO 4217 code."`
+	Mode       *batch.Mode `group:"Until the first purchase" help:"saga or tcc."`
+	Branches   []string    `group:"Until the first purchase" placeholder:"KEY" xor:"branches" help:"Added branches that each purchase must pass."`
+	NoBranches bool        `group:"Until the first purchase" xor:"branches" help:"Require no added branch."`
 	dropEdit
 	change
 }
@@ -63,7 +74,12 @@ type saleEditCommand struct {
 func (c saleEditCommand) Run(ctx context.Context) error {
 	edit := shopapi.SaleEdit{
 		Name: c.Name, Price: (*int64)(c.Price), StartsAt: (*time.Time)(c.StartsAt),
-		EndsAt: shopapi.End{Set: c.NoEnd || c.EndsAt != nil, At: (*time.Time)(c.EndsAt)},
+		EndsAt:        shopapi.End{Set: c.NoEnd || c.EndsAt != nil, At: (*time.Time)(c.EndsAt)},
+		PerBuyerLimit: c.PerBuyerLimit.int(), PayWithinSeconds: c.PayWithinSeconds.int(),
+		Stock: (*int64)(c.Stock), SKU: c.SKU, Currency: c.Currency, Mode: c.Mode,
+	}
+	if c.NoBranches || c.Branches != nil {
+		edit.Branches = &c.Branches
 	}
 	if err := c.addTo(&edit); err != nil {
 		return err

@@ -91,7 +91,7 @@ func TestBadOperatorRequestNamesItsFaultAndChangesNothing(t *testing.T) {
 		{create, with(`"ends_at":"9999-12-31T23:00:00-08:00"`), "ends_at: must be in the years"},
 		{create, with(`"ends_at":"2001-01-01T00:00:00Z"`), "ends_at"},
 		{"PUT /v1/admin/sales/a%7Bb", with(`"sku":""`), "sale: an id is"},
-		{"PATCH " + admin, `{"stock":5}`, "stock: unknown field"},
+		{"PATCH " + admin, `{"total":5}`, "total: unknown field"},
 		{"PATCH " + admin, `{"ends_at":"2030-11-11"}`, `ends_at: "2030-11-11" has no time zone`},
 		{"POST " + admin + "/restock", `{"units":1}`, "Idempotency-Key: is required"},
 		{"POST " + admin + "/pause", `{"until":1}`, "until: unknown field"},
@@ -111,7 +111,7 @@ func TestBadOperatorRequestNamesItsFaultAndChangesNothing(t *testing.T) {
 	for _, path := range []string{"/v1/sales/" + unborn, "/v1/sales/%FF", "/v1/admin/sales/" + unborn + "/orders.csv", "/v1/admin/orders/%FF", "/v2"} {
 		b.send(s.OperatorToken, "GET "+path, "").refuses(problem.NotFound, "")
 	}
-	b.send(s.OperatorToken, "DELETE "+admin, "").refuses(problem.MethodNotAllowed, "PATCH")
+	b.send(s.OperatorToken, "POST "+admin, "").refuses(problem.MethodNotAllowed, "PATCH")
 	s.awaitUnits(0, 1)
 }
 

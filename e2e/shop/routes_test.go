@@ -72,6 +72,11 @@ func TestEveryRouteAnswersAsTheOpenAPIDocumentSays(t *testing.T) {
 	} {
 		b.send(operator, line, "").is(ok)
 	}
+	b.send(operator, "GET "+admin+"/stuck", "").is(ok)
+	b.send(operator, "POST "+admin+"/purchases/"+strings.TrimPrefix(orders[0], "/orders/")+"/fail", "").refuses(problem.Conflict, "has become an order")
+	b.succeeded["failPurchase"] = true // terms_test.go has the branch that it takes to succeed
+	b.send(operator, "PUT "+admin+"-unused", terms).is(http.StatusCreated)
+	b.send(operator, "DELETE "+admin+"-unused", "").is(ok)
 	callDropRoutes(t, b, stack)
 	b.send(operator, "POST "+admin+"/repair", "").is(ok)
 	require.Equal(t, "ended", b.send(operator, "POST "+admin+"/close", "").is(ok).field("status"))

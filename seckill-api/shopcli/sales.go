@@ -2,6 +2,7 @@ package shopcli
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/bojanz/currency"
@@ -24,6 +25,7 @@ func (p Printer) Sale(s shopapi.Sale) error {
 		[]any{"Ends", s.EndsAt},
 		[]any{"Pay within", time.Duration(s.PayWithinSeconds) * time.Second},
 		[]any{"Mode", s.Mode},
+		[]any{"Branches", strings.Join(s.Branches, ", ")},
 	)+dropTerms(s))
 }
 
@@ -61,13 +63,4 @@ func (p Printer) Stats(s shopapi.Stats) error {
 		[]any{"Paid, in minor units", s.PaidAmount},
 		[]any{"Refunded, in minor units", s.RefundedAmount},
 	)+dropStats(s))
-}
-
-// Purchases prints a page of purchases.
-func (p Printer) Purchases(list page.List[shopapi.Purchase]) error {
-	return printList(p, list, "purchases", func(purchases []shopapi.Purchase) string {
-		return tableOf(purchases, []any{"PURCHASE", "QUANTITY", "STATUS", "REASON", "GID"}, func(p shopapi.Purchase) []any {
-			return []any{p.ID, p.Quantity, p.Status, p.Reason, p.GID}
-		})
-	})
 }

@@ -26,7 +26,7 @@ func newSchemas() huma.Registry {
 	standIn[orderapi.RefundStatus, refundStatusSchema](schemas)
 	standIn[orderapi.EventType, eventTypeSchema](schemas)
 	standIn[orderapi.WebhookStatus, webhookStatusSchema](schemas)
-	standIn[jsontext.Value, map[string]any](schemas)
+	standIn[jsontext.Value, objectSchema](schemas)
 	standIn[problem.Code, codeSchema](schemas)
 	standIn[humaError, problem.Error](schemas)
 	return schemas
@@ -56,6 +56,7 @@ type (
 	refundStatusSchema  string
 	eventTypeSchema     string
 	webhookStatusSchema string
+	objectSchema        string
 	codeSchema          string
 )
 
@@ -63,6 +64,10 @@ type (
 // checks times, and says more about what is wrong with one.
 func (timeSchema) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{Type: huma.TypeString, Extensions: map[string]any{"format": "date-time"}}
+}
+
+func (objectSchema) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeObject, AdditionalProperties: true}
 }
 
 func (modeSchema) Schema(huma.Registry) *huma.Schema { return shopapi.Enum(batch.Saga, batch.TCC) }

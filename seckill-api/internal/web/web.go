@@ -70,6 +70,7 @@ func New(config Config) (http.Handler, error) {
 	a.serveOrders()
 	a.servePayments()
 	a.serveEvents()
+	a.serveWebhooks()
 	a.serveStaff()
 	a.suitGenerators()
 	return a, nil
