@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"sync"
@@ -27,14 +28,14 @@ const patience = time.Minute
 type Options struct {
 	// Seed fixes the schedule of faults and the crowd's dice. How the two interleave is up to the machine.
 	Seed uint64
-	// New faults begin for Duration, and after that until there have been MinFaults.
-	Duration  time.Duration
-	MinFaults int
+	// New faults begin for Duration, and after that until there have been MinFaults and MinPurchases have been admitted.
+	Duration                time.Duration
+	MinFaults, MinPurchases int
 	// Rate is the most purchases that the crowd sends in a second.
 	Rate int
-	// Only names the kinds of fault to use. Empty means all.
-	Only     []string
-	RabbitMQ bool
+	// Only names the kinds of fault to use, where empty means all, and Skip those to leave out.
+	Only, Skip []string
+	RabbitMQ   bool
 	// Binary is the seckill program. Empty means the one that is running.
 	Binary string
 	// Progress gets a line for each round of faults.
@@ -49,6 +50,9 @@ type run struct {
 	broker             *servers.RabbitMQ
 	stock, orders, dtm *gorm.DB
 	crowd              *crowd
+	branch             *couponBranch
+	feed               listener
+	branchServer       *httptest.Server
 	report             *Report
 	wipes              wipes
 }
@@ -59,6 +63,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	if err := options.check(); err != nil {
 		return nil, err
 	}
+	fmt.Fprintf(options.Progress, "Seed %d. Breaking a throw-away stack under a crowd.\n", options.Seed)
 	dir, err := os.MkdirTemp("", "seckill-chaos-")
 	if err != nil {
 		return nil, err
@@ -66,10 +71,7 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 	r := &run{Options: options, network: faults.New(), report: newReport(options.Seed), wipes: wipes{}}
 	err = r.start(ctx, dir)
 	if err == nil {
-		err = r.torment(ctx)
-	}
-	if err == nil {
-		err = r.judge(ctx)
+		err = r.tormentAndJudge(ctx)
 	}
 	r.close()
 	switch {
@@ -85,18 +87,20 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 }
 
 func (o Options) check() error {
-	if o.Duration <= 0 {
-		return errors.New("the duration must be above zero")
+	if o.Duration < 0 || o.MinFaults < 0 || o.MinPurchases < 0 || o.Duration == 0 && o.MinFaults == 0 && o.MinPurchases == 0 {
+		return errors.New("the duration, the faults and the purchases cannot be below zero, and one of them must be above it")
 	}
 	if o.Rate < minRate || o.Rate > maxRate {
 		return fmt.Errorf("the rate must be from %d to %d purchases a second", minRate, maxRate)
 	}
-	_, err := o.kinds()
+	_, err := o.Faults()
 	return err
 }
 
 func (r *run) start(ctx context.Context, dir string) (err error) {
-	settings := map[string]string{}
+	r.branch = newCouponBranch()
+	r.branchServer = httptest.NewServer(r.branch)
+	settings := map[string]string{"SECKILL_BRANCH": couponKey + "=" + r.network.Front(couponKey, r.branchServer.URL)}
 	if r.RabbitMQ {
 		if r.broker, err = servers.StartRabbitMQ(ctx, servers.Options{Dir: filepath.Join(dir, "rabbitmq")}); err != nil {
 			return err
@@ -105,18 +109,43 @@ func (r *run) start(ctx context.Context, dir string) (err error) {
 	}
 	r.Rig, err = rig.Start(ctx, rig.Options{
 		Binary: r.Binary, Dir: dir, Settings: settings, Proxy: r.network.Front,
+		ReplicateRedis: r.allows(redisFailover), ReplicateMySQL: r.allows(mariaDBSwitchover),
 		Instances: map[rig.Role]int{rig.API: len(crowd{}.apis)}, Without: []rig.Role{rig.Console},
 	})
 	if err != nil {
 		return err
 	}
+	r.branch.locked(func() { r.branch.secret = r.BranchSecret })
+	if r.ReplicatedRedis != nil {
+		if err := r.setVerdict(ctx, slowVerdict); err != nil {
+			return err
+		}
+	}
 	for db, dsn := range map[**gorm.DB]string{&r.stock: r.StockDSN, &r.orders: r.OrderDSN, &r.dtm: r.DTMDSN} {
 		if *db, err = sqldb.Open(dsn, nil); err != nil {
 			return err
 		}
+		pool, err := (*db).DB()
+		if err != nil {
+			return err
+		}
+		pool.SetConnMaxLifetime(time.Second) // after a switchover, an old connection would read from the standby
 	}
-	r.crowd = newCrowd(r.Rig, r.Seed, r.Rate)
-	return r.crowd.openSales(ctx)
+	r.crowd, err = newCrowd(ctx, r.Rig, r.Seed, r.Rate)
+	return err
+}
+
+func (r *run) tormentAndJudge(ctx context.Context) error {
+	listening, stop := context.WithCancel(ctx)
+	var reader sync.WaitGroup
+	defer reader.Wait()
+	defer stop()
+	r.feed.heard = histories{}
+	reader.Go(func() { r.feed.followFeed(listening, r.crowd.newClient()) })
+	if err := r.torment(ctx); err != nil {
+		return err
+	}
+	return r.judge(ctx)
 }
 
 // torment runs the schedule under the crowd. When it returns, everything is up and every client has had its answer.
@@ -125,7 +154,9 @@ func (r *run) torment(ctx context.Context) error {
 	defer giveUp()
 	open, closeDoors := context.WithCancel(ctx)
 	var running sync.WaitGroup
-	running.Go(func() { r.crowd.run(calls, open) })
+	running.Go(func() {
+		r.crowd.run(calls, open, func(err error) { r.report.violate(recovery, "a sale cannot be opened or closed", "%v", err) })
+	})
 	running.Go(func() { r.watch(open) })
 	err := r.followSchedule(ctx)
 	if err != nil {
@@ -142,6 +173,7 @@ func (r *run) close() {
 		r.Close()
 	}
 	r.network.Close()
+	r.branchServer.Close()
 	if r.broker != nil {
 		r.broker.Close()
 	}

@@ -1,6 +1,8 @@
 package chaos
 
 import (
+	"fmt"
+
 	"seckill/lab/checker"
 	"seckill/lab/fixture"
 )
@@ -10,8 +12,11 @@ type comparison struct {
 	checker.Books
 	// restocks is the units of each restock that the stock database has applied, by key.
 	restocks map[string]int64
-	wipes    wipes
-	report   *Report
+	// refunds is Refunds by reference.
+	refunds    map[string]checker.Refund
+	wipes      wipes
+	failedOver bool
+	report     *Report
 	// admitted is the purchases whose id is known.
 	admitted map[string]*purchase
 	// unheard counts the purchases that may have been admitted without their client learning the id.
@@ -20,22 +25,35 @@ type comparison struct {
 	reported map[string]bool
 }
 
-func check(told *record, wiped wipes, stored checker.Books, restocks map[string]int64, report *Report) {
+func check(told *record, wiped wipes, stored checker.Books, restocks map[string]int64, report *Report) comparison {
 	c := comparison{
-		Books: stored, restocks: restocks, wipes: wiped, report: report,
+		Books: stored, restocks: restocks, wipes: wiped, failedOver: told.failedOver, report: report,
 		admitted: make(map[string]*purchase, len(told.purchases)), unheard: map[checker.Claim]int{}, reported: map[string]bool{},
+		refunds: map[string]checker.Refund{},
+	}
+	for _, refund := range stored.Refunds {
+		c.refunds[refund.Reference] = refund
 	}
 	for _, p := range told.purchases {
 		c.checkPurchase(p)
 		c.checkWrites(p)
 	}
-	for _, breach := range append(stored.Pairs(), stored.Money()...) {
-		c.blame(breach.Promise, breach.Kind, breach.Purchase)
-	}
+	c.blameFor(append(stored.Pairs(), stored.Money()...))
 	c.checkHolds()
 	c.checkOrders()
 	c.checkPayments()
-	c.checkTotals(told.restocks)
+	c.checkTotals(told)
+	return c
+}
+
+func (c comparison) blameFor(breaches []checker.Breach) {
+	for _, breach := range breaches {
+		if p := c.admitted[breach.Purchase]; p != nil {
+			c.report.violate(breach.Promise, breach.Kind, "%s\n  %s", c.describe(p), breach.Detail)
+		} else {
+			c.report.violate(breach.Promise, breach.Kind, "%s %s", breach.Purchase, breach.Detail)
+		}
+	}
 }
 
 // blame reports a violation, with all that is known about the purchase.
@@ -48,7 +66,11 @@ func (c comparison) blame(broken checker.Promise, kind, id string) {
 }
 
 func (c comparison) accuse(broken checker.Promise, kind string, p *purchase) {
-	c.report.violate(broken, kind, "%s\n  %s\n  %s\n  in the queue at %d wipes", p, c.Holds[p.id], c.Orders[p.id], len(c.wipes[p.id]))
+	c.report.violate(broken, kind, "%s", c.describe(p))
+}
+
+func (c comparison) describe(p *purchase) string {
+	return fmt.Sprintf("%s\n  %s\n  %s\n  in the queue at %d wipes", p, c.Holds[p.id], c.Orders[p.id], len(c.wipes[p.id]))
 }
 
 func (c comparison) checkHolds() {
@@ -66,7 +88,7 @@ func (c comparison) checkOrders() {
 	for id, order := range c.Orders {
 		c.report.Orders[order.Status]++
 		if order.UnitPrice != fixture.Price {
-			c.blame(checker.BothOrNeither, "an order has not its sale's price", id)
+			c.blame(checker.BothOrNeither, "an order has another price than its sale", id)
 		}
 		if action := endedBy(order); action != "" && !c.admitted[id].asked(action) {
 			c.blame(checker.RetriesAreSafe, "an order was ended, and nobody asked for that", id)
@@ -75,11 +97,11 @@ func (c comparison) checkOrders() {
 }
 
 // checkTotals makes sure that each restock and each write-off counted once.
-func (c comparison) checkTotals(restocks map[*sale][]*write) {
+func (c comparison) checkTotals(told *record) {
 	writtenOff := c.WrittenOff()
-	for _, s := range allSales {
+	for _, s := range told.sales {
 		total := firstStock - writtenOff[s.id]
-		for _, w := range restocks[s] {
+		for _, w := range told.restocks[s] {
 			c.report.Writes[string(w.verb)]++
 			units, applied := c.restocks[w.key]
 			if applied {

@@ -21,7 +21,7 @@ func endedBy(order *checker.Order) verb {
 }
 
 func (p *purchase) asked(action verb) bool {
-	return p != nil && slices.ContainsFunc(p.writes, func(w *write) bool { return w.verb == action })
+	return p != nil && slices.ContainsFunc(p.writes, func(w *write) bool { return w.verb == action || w.verb == reportRefund && action != cancel })
 }
 
 // steady tells whether each repeat got the first answer.
@@ -36,6 +36,7 @@ func (c comparison) checkWrites(p *purchase) {
 		c.report.Writes[string(w.verb)]++
 		if w.verb == pay {
 			c.reported[w.key] = true
+			c.report.Paid += w.amount
 		}
 		switch {
 		case order == nil: // checkEnd has reported it
@@ -45,6 +46,8 @@ func (c comparison) checkWrites(p *purchase) {
 			c.accuse(checker.RetriesAreSafe, "a repeated write got another answer", p)
 		case w.verb == pay:
 			c.checkPayment(p, w, order)
+		case w.verb == reportRefund:
+			c.checkRefund(p, w, order)
 		case w.outcome() != endAnswer(w.verb, order):
 			c.accuse(checker.RetriesAreSafe, "an order did not end as its client was told", p)
 		}
@@ -65,15 +68,15 @@ func endAnswer(action verb, order *checker.Order) outcome {
 func (c comparison) checkPayment(p *purchase, w *write, order *checker.Order) {
 	payment, applied := c.Payments[w.key], order.PaymentReference == w.key
 	exact := w.amount == int64(p.quantity)*fixture.Price
-	answer, status := refundDue, "refund_due"
+	answer := refundDue
 	if applied {
-		answer, status = done, map[string]string{"paid": "applied", "refunded": "refunded"}[order.Status]
+		answer = done
 	}
 	var kind string
 	switch {
 	case payment == nil || payment.OrderID != p.id || payment.Amount != w.amount:
 		kind = "a payment is not on record"
-	case w.outcome() != answer || payment.Status != status:
+	case w.outcome() != answer || (payment.Reason == "") != applied || payment.Status == "waiting":
 		kind = "a payment is neither applied nor due back as its sender was told"
 	case applied && !exact:
 		kind = "a payment of the wrong amount was applied"
@@ -86,6 +89,10 @@ func (c comparison) checkPayment(p *purchase, w *write, order *checker.Order) {
 }
 
 func (c comparison) checkPayments() {
+	c.report.Takings = c.Takings()
+	if sum := c.report.Takings; c.report.Paid != sum.Kept+sum.Refunded+sum.Due {
+		c.report.violate(checker.MoneyIsKept, "the money does not add up", "%d was paid, and the databases have %+v", c.report.Paid, sum)
+	}
 	for reference, payment := range c.Payments {
 		c.report.Payments[payment.Status]++
 		if !c.reported[reference] {

@@ -1,9 +1,12 @@
 package chaos
 
 import (
+	"encoding/json"
+	"maps"
 	"slices"
 	"time"
 
+	"seckill/internal/batch"
 	"seckill/internal/problem"
 	"seckill/lab/checker"
 )
@@ -13,13 +16,16 @@ const (
 	soldOut        = outcome(problem.SoldOut)
 	notEnoughStock = outcome(problem.NotEnoughStock)
 	limitReached   = outcome(problem.LimitReached)
+	ended          = outcome(problem.Ended)
 	keyReused      = outcome(problem.KeyReused)
 	conflict       = outcome(problem.Conflict)
 	refundDue      = outcome(problem.RefundDue)
 )
 
-// refusal tells whether the run's sales can have reason to say this to a purchase.
-func (o outcome) refusal() bool { return o == soldOut || o == notEnoughStock || o == limitReached }
+// mayRefuse tells whether the sale can have had reason to say this to a purchase by that time.
+func (s *sale) mayRefuse(o outcome, by time.Time) bool {
+	return o == soldOut || o == notEnoughStock || o == limitReached || o == ended && !s.closing.IsZero() && s.closing.Before(by)
+}
 
 // belief is what a client has been led to expect of its purchase.
 type belief struct {
@@ -29,6 +35,8 @@ type belief struct {
 	lost bool
 	// unsure is set if a request went unanswered, and so may be admitted at any time.
 	unsure bool
+	// tooLateToStop is set if an operator could not fail the purchase, because it had become an order.
+	tooLateToStop bool
 }
 
 func (c comparison) checkPurchase(p *purchase) {
@@ -55,6 +63,9 @@ func (c comparison) hear(p *purchase, told *belief, a *answer) {
 	case a.outcome == silence:
 		told.unsure = told.unsure || a.verb == buy
 		return
+	case a.verb == stop && a.outcome == conflict:
+		told.tooLateToStop = true
+		return
 	case a.verb == reuseKey:
 		if a.outcome != keyReused {
 			c.accuse(checker.RetriesAreSafe, "a key was accepted with another body", p)
@@ -65,7 +76,7 @@ func (c comparison) hear(p *purchase, told *belief, a *answer) {
 	case told.end != nil && (after(told.end) || a.outcome.final()) && (a.outcome != told.end.outcome || a.reason != told.end.reason):
 		c.accuse(checker.EndsOnce, "a final answer changed", p)
 	case a.outcome.admitted():
-	case a.verb == buy && !a.outcome.refusal() || a.verb == poll && a.outcome != notFound:
+	case a.verb == buy && !p.sale.mayRefuse(a.outcome, a.got) || a.verb != buy && a.outcome != notFound:
 		c.accuse(checker.EndsOnce, "an answer makes no sense", p)
 	case a.outcome == limitReached && p.newcomer:
 		c.accuse(checker.NeverUndersold, "a buyer with no other purchase was refused at the limit", p)
@@ -119,12 +130,37 @@ func (c comparison) checkEnd(p *purchase, told belief) {
 		c.accuse(checker.EndsOnce, "a purchase that read as lost came back by itself", p)
 	case hold != nil && hold.Claim != checker.Claim{Sale: p.sale.id, Buyer: p.buyer, Quantity: p.quantity}:
 		c.accuse(checker.EndsOnce, "a purchase is not what its buyer asked for", p)
-	case end.outcome == failed && !mayFail(p, outcome(end.reason)):
+	case end.outcome == failed && !c.mayFail(p, end.reason):
 		c.accuse(checker.EndsOnce, "a purchase failed without cause", p)
+	case told.tooLateToStop && end.outcome != ordered:
+		c.accuse(checker.EndsOnce, "a purchase could not be failed, and has no order", p)
+	case end.outcome == ordered:
+		c.checkOrder(p, c.Orders[p.id])
 	}
 }
 
-// mayFail allows a failure only where the run has given the gate cause to be wrong.
-func mayFail(p *purchase, reason outcome) bool {
-	return p.sale.scarce && reason.refusal() && (reason != limitReached || !p.newcomer)
+// checkOrder makes sure that the purchase was allowed to become an order, and that the buyer's text is unchanged in it.
+func (c comparison) checkOrder(p *purchase, order *checker.Order) {
+	var metadata map[string]string
+	unreadable := len(order.Metadata) > 0 && json.Unmarshal(order.Metadata, &metadata) != nil
+	switch {
+	case unreadable || order.AddressID != p.address || !maps.Equal(metadata, p.metadata):
+		c.accuse(checker.EndsOnce, "an order has another address or other metadata than its purchase", p)
+	case !p.sale.closed.IsZero() && p.answers[0].sent.After(p.sale.closed):
+		c.accuse(closeHolds, "a purchase that was sent after the close has an order", p)
+	case p.usesBranch():
+		c.report.Coupons++
+	}
+}
+
+// mayFail allows a failure only where the run has given cause for it.
+func (c comparison) mayFail(p *purchase, reason string) bool {
+	switch reason {
+	case badCouponReason, batch.Refused:
+		return p.hasCoupon(badCoupon)
+	case "stopped":
+		return slices.ContainsFunc(p.answers, func(a answer) bool { return a.verb == stop })
+	}
+	gateMayBeWrong := p.sale.scarce || c.failedOver
+	return gateMayBeWrong && p.sale.mayRefuse(outcome(reason), time.Now()) && (outcome(reason) != limitReached || !p.newcomer)
 }

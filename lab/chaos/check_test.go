@@ -3,6 +3,7 @@ package chaos
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -25,7 +26,7 @@ func newStory() *story {
 	s := &story{wipes: wipes{}, now: time.Now().Add(-time.Hour)}
 	s.purchase = &purchase{sale: scarceSales[0], buyer: "li", key: "k", quantity: 2}
 	s.Sales, s.Holds, s.Orders, s.Payments = map[string]*checker.Sale{}, map[string]*checker.Hold{}, map[string]*checker.Order{}, map[string]*checker.Payment{}
-	for _, sale := range allSales {
+	for _, sale := range scarceSales {
 		s.Sales[sale.id] = &checker.Sale{Total: firstStock}
 	}
 	units := checker.Claim{Sale: s.sale.id, Buyer: s.buyer, Quantity: s.quantity}
@@ -90,7 +91,7 @@ func (s *story) with(change func(*story)) *story {
 
 func (s *story) violations() []string {
 	report := newReport(0)
-	check(&record{purchases: []*purchase{s.purchase}}, s.wipes, s.Books, nil, report)
+	check(&record{sales: []*sale{s.sale}, purchases: []*purchase{s.purchase}}, s.wipes, s.Books, nil, report)
 	return slices.Collect(maps.Keys(report.Violations))
 }
 
@@ -102,6 +103,7 @@ func TestTheCheckerAllowsWhatThePromisesAllow(t *testing.T) {
 		"lost, and sent again":        newStory().wipedWith("id").told(poll, notFound).told(buy, queued).told(poll, ordered),
 		"admitted without an answer":  newStory().with(func(s *story) { s.id, s.answers = "", nil }).told(buy, silence),
 		"paid, then too late to stop": newStory().wrote(pay, done, done).wrote(cancel, conflict).stored("applied", "").ended("paid"),
+		"failed by an operator":       newStory().told(stop, queued).failedFor("stopped"),
 		"paid late":                   newStory().wrote(pay, refundDue).stored("refund_due", "order_expired").ended("expired"),
 	} {
 		assert.Empty(t, s.violations(), name)
@@ -123,6 +125,14 @@ func TestTheCheckerReportsEachBreach(t *testing.T) {
 		{"a final answer changed", newStory().told(poll, ordered).wipedWith("id").told(poll, queued)},
 		{"not what the databases hold", newStory().told(poll, ordered).wipedWith("id").withoutRows()},
 		{"failed without cause", newStory().failedFor("refused")},
+		{"failed without cause", newStory().failedFor("stopped")},
+		{"failed without cause", newStory().failedFor(badCouponReason)},
+		{"could not be failed", newStory().told(stop, conflict).failedFor(soldOut)},
+		{"makes no sense", newStory().told(buy, ended)},
+		{"other metadata", newStory().with(func(s *story) { s.metadata = map[string]string{"li ": "x"} })},
+		{"sent after the close", newStory().with(func(s *story) { s.sale = &sale{id: s.sale.id, closed: s.now.Add(-time.Hour)} })},
+		{"a refund is not on record", newStory().wrote(reportRefund, done)},
+		{"a refund that fits was turned down", newStory().wrote(reportRefund, conflict)},
 		{"accepted with another body", newStory().told(reuseKey, ordered)},
 		{"one key gave two purchases", newStory().told(buy, queued).with(func(s *story) { s.answers[1].id = "twin" })},
 		{"exists twice", newStory().told(buy, silence).with(twin)},
@@ -135,8 +145,49 @@ func TestTheCheckerReportsEachBreach(t *testing.T) {
 		{"a good payment was turned down", newStory().wrote(pay, refundDue).stored("refund_due", "wrong_amount")},
 		{"not what was put in", newStory().with(func(s *story) { s.Sales[s.sale.id].Total++ })},
 	} {
-		if found := breach.violations(); assert.Len(t, found, 1, breach.want) {
-			assert.Contains(t, found[0], breach.want)
-		}
+		assert.Contains(t, strings.Join(breach.violations(), "\n"), breach.want)
 	}
+}
+
+func TestMoneyThatVanishesDoesNotAddUp(t *testing.T) {
+	s := newStory().wrote(pay, done).stored("applied", "").ended("paid")
+	assert.Empty(t, s.violations())
+	s.Orders["id"].RefundedAmount = 1
+	assert.Contains(t, strings.Join(s.violations(), "\n"), "the money does not add up")
+}
+
+func TestAListenerMustHearEachChangeOnceAndInOrder(t *testing.T) {
+	s := newStory().wrote(pay, done).stored("applied", "").ended("paid")
+	told := &record{purchases: []*purchase{s.purchase}}
+	rows := check(told, s.wipes, s.Books, nil, newReport(0))
+	for heard, differs := range map[string]bool{
+		"order.created order.paid": false, "order.created": true, "order.paid order.created": true, "order.created order.paid order.paid": true,
+	} {
+		found, _ := (&listener{heard: histories{"id": heard}}).compare(rows, told)
+		assert.Equal(t, differs, len(found) > 0, heard)
+	}
+}
+
+func TestTheBranchsBooksMustMatchTheOrders(t *testing.T) {
+	s := newStory().with(func(s *story) { s.metadata, s.Orders["id"].GID = map[string]string{couponKey: "x"}, "gid" })
+	for want, steps := range map[string]map[string]*branchStep{
+		"":                                       {"gid": {spent: []string{"id"}}, "earlier": {undone: true}},
+		"an order has not passed its branch":     {},
+		"a coupon is spent without an order":     {"gid": {spent: []string{"id"}}, "earlier": {spent: []string{"id"}}},
+		"a coupon was tried and never confirmed": {"gid": {tcc: true, spent: []string{"id"}}},
+	} {
+		var kinds []string
+		for _, breach := range (&couponBranch{steps: steps}).compare(map[string]*purchase{"id": s.purchase}, s.Books) {
+			kinds = append(kinds, breach.Kind)
+		}
+		assert.Equal(t, want, strings.Join(kinds, ", "))
+	}
+}
+
+func TestOddNamesAreAllDifferent(t *testing.T) {
+	names := map[string]bool{}
+	for number := range uint64(10_000) {
+		names[oddName("buyer", number)] = true
+	}
+	assert.Len(t, names, 10_000)
 }

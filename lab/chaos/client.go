@@ -55,14 +55,18 @@ func (c *client) call(ctx context.Context, token string, wait int, request func(
 func (c *client) ask(ctx context.Context, p *purchase, action verb, wait int) answer {
 	a := answer{verb: action, sent: time.Now()}
 	var reply shopapi.Purchase
+	body := shopapi.NewPurchase{Quantity: &p.quantity, AddressID: p.address, Metadata: p.metadata}
 	a.outcome = c.call(ctx, c.stack.Token(p.buyer), wait, func(ctx context.Context, api shopapi.Client) (err error) {
 		switch action {
 		case poll:
 			reply, err = api.Purchase(ctx, p.sale.id, p.id, wait)
+		case stop:
+			reply, err = shopapi.FailPurchase.Call(ctx, api.As(c.stack.OperatorToken), shopapi.PurchasePath{Sale: p.sale.id, ID: p.id})
 		case reuseKey:
-			reply, err = api.Buy(ctx, p.sale.id, p.key, shopapi.NewPurchase{Quantity: &p.quantity, AddressID: "elsewhere"}, wait)
+			body.AddressID = "elsewhere"
+			fallthrough
 		default:
-			reply, err = api.Buy(ctx, p.sale.id, p.key, shopapi.NewPurchase{Quantity: &p.quantity}, wait)
+			reply, err = api.Buy(ctx, p.sale.id, p.key, body, wait)
 		}
 		a.got = time.Now()
 		return err
@@ -73,10 +77,17 @@ func (c *client) ask(ctx context.Context, p *purchase, action verb, wait int) an
 	return a
 }
 
+func (c *crowd) note(p *purchase, a answer) outcome {
+	if p.id == "" && a.id != "" {
+		c.admitted.Add(1)
+	}
+	return p.note(a)
+}
+
 // insist asks until it has an answer. Only a purchase without a key cannot be sent again.
 func (c *client) insist(ctx context.Context, p *purchase, action verb, wait int) outcome {
 	for {
-		result := p.note(c.ask(ctx, p, action, wait))
+		result := c.note(p, c.ask(ctx, p, action, wait))
 		if result != silence || ctx.Err() != nil || action == buy && p.key == "" {
 			return result
 		}
@@ -121,7 +132,7 @@ func (c *client) plan(p *purchase, action verb, amount int64) *write {
 func (c *client) change(ctx context.Context, p *purchase, w *write) outcome {
 	token := c.stack.OperatorToken
 	switch w.verb {
-	case pay:
+	case pay, reportRefund:
 		token = c.stack.PaymentToken
 	case cancel:
 		token = c.stack.Token(p.buyer)
@@ -130,6 +141,9 @@ func (c *client) change(ctx context.Context, p *purchase, w *write) outcome {
 		switch w.verb {
 		case pay:
 			_, err = api.Pay(ctx, p.id, w.key, w.amount)
+		case reportRefund:
+			body := shopapi.RefundReport{Reference: w.key, Amount: &w.amount, Quantity: w.units, Restock: new(!w.writeOff), Payment: w.payment}
+			_, err = shopapi.ReportRefund.Call(ctx, api, shopapi.ToOrder[shopapi.RefundReport]{ID: p.id, Body: body})
 		case cancel:
 			_, err = api.Cancel(ctx, p.id)
 		default:

@@ -2,7 +2,9 @@ package chaos
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,6 +20,11 @@ const (
 
 // judge lets the system come to rest, tries it out once more, and compares the record with the databases.
 func (r *run) judge(ctx context.Context) error {
+	if r.report.ForceStopped > 0 {
+		if err := eventually(ctx, watchEvery, func() error { return r.crowd.newClient().repair(ctx) }); err != nil {
+			r.report.violate(recovery, "a repair does not finish", "%s after the branch was back: %v", patience, err)
+		}
+	}
 	if r.drain(ctx) {
 		calls, stop := context.WithTimeout(ctx, 3*patience)
 		defer stop()
@@ -27,7 +34,7 @@ func (r *run) judge(ctx context.Context) error {
 		r.drain(ctx)
 		r.reread(calls)
 	}
-	stored, err := r.databases().Read(ctx, idsOf(allSales)...)
+	stored, err := r.databases().Read(ctx, idsOf(r.crowd.sales)...)
 	if err != nil {
 		return err
 	}
@@ -43,8 +50,34 @@ func (r *run) judge(ctx context.Context) error {
 		restocks[restock.IdempotencyKey] = restock.Units
 	}
 	r.checkBounds(stored)
-	check(&r.crowd.record, r.wipes, stored, restocks, r.report)
+	compared := check(&r.crowd.record, r.wipes, stored, restocks, r.report)
+	var breaches []checker.Breach
+	_ = eventually(ctx, watchEvery, func() error { // the undo of a purchase that an operator has failed may still be on its way
+		if breaches = r.branch.compare(compared.admitted, stored); len(breaches) > 0 {
+			return errors.New(breaches[0].Kind)
+		}
+		return nil
+	})
+	compared.blameFor(breaches)
+	r.judgeListener(ctx, compared, "feed", &r.feed)
 	return nil
+}
+
+// judgeListener waits for a listener to catch up, for as long as it hears of anything new.
+func (r *run) judgeListener(ctx context.Context, compared comparison, name string, l *listener) {
+	var differences map[string]string
+	for heard := -1; heard != r.report.Events[name] && (heard < 0 || len(differences) > 0); {
+		heard = r.report.Events[name]
+		_ = eventually(ctx, time.Second, func() error {
+			if differences, r.report.Events[name] = l.compare(compared, &r.crowd.record); len(differences) > 0 {
+				return errors.New("it differs")
+			}
+			return nil
+		})
+	}
+	for subject, difference := range differences {
+		compared.blameFor([]checker.Breach{{Promise: eventsAreExact, Kind: "the " + name + " differs from the databases", Purchase: subject, Detail: difference}})
+	}
 }
 
 // inParallel runs work on several clients at once.
@@ -59,7 +92,7 @@ func (c *crowd) inParallel(work func(*client)) {
 
 // buyOut buys every unit that the stock database calls available. The gate must offer them all.
 func (r *run) buyOut(ctx context.Context) error {
-	for _, s := range allSales {
+	for _, s := range slices.Concat(r.crowd.busySales(), scarceSales, guardedSales) {
 		var left int
 		if err := r.stock.WithContext(ctx).Raw("SELECT available FROM sales WHERE id = ?", s.id).Scan(&left).Error; err != nil {
 			return err
@@ -82,7 +115,7 @@ func (r *run) buyOut(ctx context.Context) error {
 		})
 		if err != nil {
 			r.report.violate(checker.NeverUndersold, "units cannot be bought", "after %s: %v", patience, err)
-		} else if s == busySales[0] && last != nil {
+		} else if s == r.crowd.busySales()[0] && last != nil {
 			r.timeReturns(ctx, last)
 		}
 	}

@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,8 +19,11 @@ import (
 const (
 	mariaDB, redisServer, rabbitMQ = "mariadb", "redis", "rabbitmq"
 	bothAPIs, everything           = "both-apis", "everything"
-	network, gates                 = "network", "gates"
+	network, gates, branch         = "network", "gates", "branch"
 )
+
+// The faults that need a replica. Without them, the run uses single servers.
+const redisFailover, mariaDBSwitchover = "failover-redis", "switchover-mariadb"
 
 // strike does harm for as long as a fault lasts, and returns once it has ended the harm.
 type strike func(ctx context.Context, r *run, f fault) error
@@ -45,14 +49,17 @@ func (o Options) allKinds() []kind {
 			kind{"freeze-" + target, takes, toEach(target, freeze)},
 			kind{"restart-" + target, takes, toEach(target, restart)})
 	}
-	inRedis, onNetwork := []string{redisServer, gates}, []string{network}
+	inGates, inRedis, onNetwork, inBranch := []string{gates}, []string{redisServer, gates}, []string{network}, []string{branch}
 	return append(kinds,
 		kind{"kill-" + bothAPIs, []string{string(rig.API)}, toEach(bothAPIs, kill)},
 		kind{"kill-" + everything, targets, toEach(everything, kill)},
 		kind{"wipe-redis", inRedis, wipe},
-		kind{"raise-gates", inRedis, raiseGates},
-		kind{"lower-gates", inRedis, lowerGates},
-		kind{"forget-buyers", inRedis, forgetBuyers},
+		kind{"raise-gates", inGates, raiseGates},
+		kind{"lower-gates", inGates, lowerGates},
+		kind{"forget-buyers", inGates, forgetBuyers},
+		kind{redisFailover, []string{redisServer}, failOver},
+		kind{"full-redis", inRedis, fillRedis},
+		kind{mariaDBSwitchover, []string{mariaDB}, switchOver},
 		kind{"drop-requests", onNetwork, onCalls(dropRequests)},
 		kind{"drop-replies", onNetwork, onCalls(dropReplies)},
 		kind{"delay-calls", onNetwork, onCalls(delayCalls)},
@@ -60,26 +67,37 @@ func (o Options) allKinds() []kind {
 		kind{"repeat-calls", onNetwork, onCalls(repeatCalls)},
 		kind{"race-refusals", slices.Concat(inRedis, onNetwork), raceRefusals},
 		kind{"race-wipe", slices.Concat(inRedis, onNetwork), raceWipe},
+		kind{"branch-bare-refusals", inBranch, misbehave(bareRefusals)},
+		kind{"branch-refuses-undos", inBranch, misbehave(refusesUndos)},
+		kind{"branch-poison", inBranch, poison},
+		kind{"branch-down", inBranch, misbehave(unreachable)},
+		kind{"branch-abandoned", inBranch, misbehave(unreachable, forceStop)},
 	)
 }
 
-// kinds returns the kinds that the options allow.
-func (o Options) kinds() ([]kind, error) {
-	kinds := o.allKinds()
-	var names []string
-	for _, k := range kinds {
+// Faults names the kinds of fault that the options allow.
+func (o Options) Faults() (names []string, err error) {
+	for _, k := range o.allKinds() {
 		names = append(names, k.name)
 	}
-	for _, name := range o.Only {
+	for _, name := range slices.Concat(o.Only, o.Skip) {
 		if !slices.Contains(names, name) {
 			return nil, fmt.Errorf("no fault is named %q; the faults are %s", name, strings.Join(names, ", "))
 		}
 	}
-	return slices.DeleteFunc(kinds, func(k kind) bool { return len(o.Only) > 0 && !slices.Contains(o.Only, k.name) }), nil
+	if names = slices.DeleteFunc(names, func(name string) bool { return !o.allows(name) }); len(names) == 0 {
+		return nil, errors.New("every fault is left out")
+	}
+	return names, nil
+}
+
+func (o Options) allows(fault string) bool {
+	return (len(o.Only) == 0 || slices.Contains(o.Only, fault)) && !slices.Contains(o.Skip, fault)
 }
 
 // processes returns those that a target names. Of the API's instances, pick chooses one.
-func (r *run) processes(target string, pick int) (found []*process.Process) {
+// Of a server with a replica, it is the one that takes the writes.
+func (r *run) processes(ctx context.Context, target string, pick int) (found []*process.Process, err error) {
 	all := target == everything
 	for _, instance := range r.Processes() {
 		if role := instance.Roles[0]; all || string(role) == target || role == rig.API && target == bothAPIs {
@@ -87,24 +105,36 @@ func (r *run) processes(target string, pick int) (found []*process.Process) {
 		}
 	}
 	if target == string(rig.API) {
-		return []*process.Process{found[pick%len(found)]}
+		return []*process.Process{found[pick%len(found)]}, nil
 	}
 	if all || target == mariaDB {
-		found = append(found, r.MySQL.Process)
+		primary := r.MySQL
+		if r.ReplicatedMySQL != nil {
+			primary = r.ReplicatedMySQL.Primary()
+		}
+		found = append(found, primary.Process)
 	}
 	if all || target == redisServer {
-		found = append(found, r.Redis.Process)
+		master, err := r.MasterRedis(ctx)
+		if err != nil {
+			return nil, err
+		}
+		found = append(found, master.Process)
 	}
 	if r.broker != nil && (all || target == rabbitMQ) {
 		found = append(found, r.broker.Process)
 	}
-	return found
+	return found, nil
 }
 
 func toEach(target string, harm func(context.Context, *process.Process, time.Duration) error) strike {
 	return func(ctx context.Context, r *run, f fault) error {
+		victims, err := r.processes(ctx, target, f.pick)
+		if err != nil {
+			return err
+		}
 		group, ctx := errgroup.WithContext(ctx)
-		for _, victim := range r.processes(target, f.pick) {
+		for _, victim := range victims {
 			group.Go(func() error { return harm(ctx, victim, f.lasts) })
 		}
 		return group.Wait()

@@ -45,14 +45,16 @@ func (o outcome) admitted() bool { return o == queued || o.final() }
 type verb string
 
 const (
-	buy       verb = "buy"
-	poll      verb = "poll"
-	reuseKey  verb = "buy with the same key and another body"
-	pay       verb = "pay"
-	cancel    verb = "cancel"
-	refund    verb = "refund"
-	writeOff  verb = "refund without restock"
-	restocked verb = "restock"
+	buy          verb = "buy"
+	poll         verb = "poll"
+	reuseKey     verb = "buy with the same key and another body"
+	stop         verb = "fail, as an operator"
+	pay          verb = "pay"
+	cancel       verb = "cancel"
+	refund       verb = "refund"
+	writeOff     verb = "refund without restock"
+	reportRefund verb = "report a refund"
+	restocked    verb = "restock"
 )
 
 // answer is one call about a purchase, and what came of it.
@@ -66,11 +68,16 @@ type answer struct {
 // write is one change to an order or a sale, with the answer to each time that it was sent.
 type write struct {
 	verb verb
-	// key is a payment's reference or a restock's idempotency key, and amount its money or units.
+	// key is a payment's or a refund's reference or a restock's idempotency key, and amount its money or units.
 	key     string
 	amount  int64
 	sent    time.Time
 	answers []outcome
+	// The rest is for a reported refund: the units that it gives back, and the payment that it names, if any.
+	units   int
+	payment string
+	// An early refund is sent before its payment or, if it is racing, at the same time.
+	writeOff, early, racing bool
 }
 
 // outcome is the write's first answer.
@@ -86,6 +93,8 @@ type purchase struct {
 	sale       *sale
 	buyer, key string
 	quantity   int
+	address    string
+	metadata   map[string]string
 	// newcomer marks the only purchase of its buyer.
 	newcomer bool
 	// id is empty until the purchase is known to be admitted.
@@ -106,7 +115,7 @@ func (p *purchase) note(a answer) outcome {
 
 func (p *purchase) String() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "purchase %s: %d of %s for %s, key %q", cmp.Or(p.id, "without an id"), p.quantity, p.sale.id, p.buyer, p.key)
+	fmt.Fprintf(&text, "purchase %s: %d of %s for %q, key %q, metadata %q", cmp.Or(p.id, "without an id"), p.quantity, p.sale.id, p.buyer, p.key, p.metadata)
 	for _, a := range p.answers {
 		fmt.Fprintf(&text, "\n  %s to %s  %s: %s %s", a.sent.Format(clock), a.got.Format(clock), a.verb, a.outcome, a.reason)
 	}
@@ -127,7 +136,10 @@ func (w *write) String() string {
 type record struct {
 	mu        sync.Mutex
 	purchases []*purchase
+	sales     []*sale
 	restocks  map[*sale][]*write
+	// failedOver is set once a failover has lost writes, after which any gate may be wrong for a moment.
+	failedOver bool
 }
 
 func (r *record) add(p *purchase) *purchase {
@@ -135,6 +147,12 @@ func (r *record) add(p *purchase) *purchase {
 	defer r.mu.Unlock()
 	r.purchases = append(r.purchases, p)
 	return p
+}
+
+func (r *record) addSale(s *sale) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.sales = append(r.sales, s)
 }
 
 func (r *record) addRestock(s *sale, w *write) {

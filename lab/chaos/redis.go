@@ -2,6 +2,7 @@ package chaos
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"seckill/internal/loop"
@@ -27,6 +28,9 @@ func wipe(ctx context.Context, r *run, f fault) error {
 	for _, id := range queued {
 		r.wipes[id] = append(r.wipes[id], when)
 	}
+	if master, found := r.MasterRedis(ctx); found == nil {
+		master.Do(ctx, "BGREWRITEAOF") // a server that has lost its disk has no old log to replay at its next start
+	}
 	return err
 }
 
@@ -51,7 +55,7 @@ func lowerGates(ctx context.Context, r *run, f fault) error {
 
 func forgetBuyers(ctx context.Context, r *run, f fault) error {
 	return tamper(ctx, f, func(sale string) error {
-		var buyers []string
+		buyers := slices.Clone(oddWords)
 		for i := range regulars {
 			buyers = append(buyers, regular(r.crowd.firstRegular()+i))
 		}

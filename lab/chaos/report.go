@@ -15,8 +15,13 @@ import (
 
 const examplesPerKind = 3
 
-// recovery is broken when the system, with everything up again, does not get back to work by itself.
-const recovery checker.Promise = "Recovery without a person"
+// What the run checks besides the seven promises.
+const (
+	recovery       checker.Promise = "Recovery without a person"
+	branchAgrees   checker.Promise = "An added branch agrees with the orders"
+	eventsAreExact checker.Promise = "Events tell exactly what happened"
+	closeHolds     checker.Promise = "A closed sale sells nothing"
+)
 
 // Counts counts things by name.
 type Counts map[string]int
@@ -52,6 +57,13 @@ type Report struct {
 	Admitted, Lost, Refused, Unanswered int
 	// Failed is by reason, Orders and Payments by status, Writes and Faults by kind.
 	Failed, Orders, Payments, Writes, Faults Counts
+	// Paid is the money that the payment provider reported, and Takings where the databases have it.
+	Paid    int64
+	Takings checker.Takings
+	// Events counts the changes that each listener heard of.
+	Events Counts
+	// Coupons counts the orders that passed the coupon branch, and ForceStopped the transactions that were stopped at it.
+	Coupons, ForceStopped int
 	// BoughtOut is the units that were left after the faults, and were then bought.
 	BoughtOut int
 	// LongestRecovery runs from the end of a round, SlowestRound, until every busy sale had a new order.
@@ -69,7 +81,7 @@ type Report struct {
 
 func newReport(seed uint64) *Report {
 	return &Report{
-		Seed: seed, Failed: Counts{}, Orders: Counts{}, Payments: Counts{}, Writes: Counts{}, Faults: Counts{},
+		Seed: seed, Failed: Counts{}, Orders: Counts{}, Payments: Counts{}, Writes: Counts{}, Faults: Counts{}, Events: Counts{},
 		Violations: map[string]*Violation{},
 	}
 }
@@ -119,8 +131,11 @@ func (r *Report) Print(w io.Writer) {
 	line("  lost", "%d (allowed only if a wipe found them in the queue)", r.Lost)
 	line("Not admitted", "%d refused, %d unanswered", r.Refused, r.Unanswered)
 	line("Orders", "%s", r.Orders)
+	line("Coupon branch", "%d orders passed it, %d transactions were force-stopped at it and repaired", r.Coupons, r.ForceStopped)
 	line("Other writes", "%s", r.Writes)
 	line("Payments", "%s", r.Payments)
+	line("Money", "%d paid: %d kept, %d refunded, %d due", r.Paid, r.Takings.Kept, r.Takings.Refunded, r.Takings.Due)
+	line("Events heard", "%s", r.Events)
 	line("Bought out", "%d units that were left at the end", r.BoughtOut)
 	line("Longest recovery", "%.1fs, after %s", r.LongestRecovery.Seconds(), r.SlowestRound)
 	line("Longest return", "%.2fs from a cancel until the other API instance sold the unit", r.LongestReturn.Seconds())

@@ -14,11 +14,11 @@ import (
 )
 
 const (
-	maxFaultsAtOnce = 3
+	maxFaultsAtOnce = 5
 	// A long fault outlasts the timeouts of calls, locks, leases and TCCs.
 	shortFault, longFault = 2500 * time.Millisecond, 12 * time.Second
 	minFault              = 300 * time.Millisecond
-	maxCalm               = 1500 * time.Millisecond
+	maxCalm               = time.Second
 	// A race needs refusals, and the purchases to be refused wait behind the backlog that it causes.
 	minRace = 5 * time.Second
 )
@@ -61,7 +61,7 @@ func (s *schedule) next() round {
 	}
 	next := round{calm: time.Duration(s.dice.Int64N(int64(maxCalm)))}
 	var taken []string
-	for range 1 + s.dice.IntN(maxFaultsAtOnce) {
+	for range 2 + s.dice.IntN(maxFaultsAtOnce-1) {
 		free := slices.IndexFunc(s.deck, func(k kind) bool {
 			return !slices.ContainsFunc(k.takes, func(target string) bool { return slices.Contains(taken, target) })
 		})
@@ -83,27 +83,39 @@ func (s *schedule) next() round {
 }
 
 func (r *run) followSchedule(ctx context.Context) error {
-	kinds, err := r.kinds()
-	if err != nil {
-		return err
-	}
+	kinds := slices.DeleteFunc(r.allKinds(), func(k kind) bool { return !r.allows(k.name) })
 	plan, began := newSchedule(r.Seed, kinds), time.Now()
 	defer func() { r.report.Duration = time.Since(began) }()
-	for moving := true; moving && (time.Since(began) < r.Duration || r.report.Faults.Total() < r.MinFaults); {
+	for moving := true; moving && (time.Since(began) < r.Duration || r.report.Faults.Total() < r.MinFaults || r.admitted() < r.MinPurchases); {
 		next := plan.next()
 		if err := loop.Sleep(ctx, next.calm); err != nil {
 			return err
 		}
+		r.awaitShareOfPurchases(ctx)
 		start := time.Now()
 		if err := r.inflict(ctx, next); err != nil {
 			return fmt.Errorf("%s: %w", next, err)
 		}
 		end := time.Now()
-		moving = r.awaitOrders(ctx, next)
+		moving = r.awaitOrders(ctx, next.String())
 		r.report.recovered(next, time.Since(end))
-		fmt.Fprintf(r.Progress, "%s to %s  orders again after %4.1fs  %s\n", start.Format(clock), end.Format(clock), time.Since(end).Seconds(), next)
+		fmt.Fprintf(r.Progress, "%s to %s  orders again after %4.1fs  %7d purchases  %s\n",
+			start.Format(clock), end.Format(clock), time.Since(end).Seconds(), r.admitted(), next)
 	}
 	return ctx.Err()
+}
+
+func (r *run) admitted() int { return int(r.crowd.admitted.Load()) }
+
+// awaitShareOfPurchases holds back the next round while the faults are nearer to their goal than the purchases are to theirs.
+// That spreads the faults over the whole run, and gives the crowd the calm that it needs to reach its goal.
+func (r *run) awaitShareOfPurchases(ctx context.Context) {
+	if r.MinFaults == 0 {
+		return
+	}
+	share := r.MinPurchases * min(r.report.Faults.Total(), r.MinFaults) / r.MinFaults
+	for end := time.Now().Add(patience); r.admitted() < share && time.Now().Before(end) && loop.Sleep(ctx, lookEvery) == nil; {
+	}
 }
 
 func (r *run) inflict(ctx context.Context, next round) error {

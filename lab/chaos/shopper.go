@@ -2,7 +2,6 @@ package chaos
 
 import (
 	"context"
-	"strconv"
 	"sync"
 	"time"
 
@@ -15,17 +14,23 @@ const regulars = 24
 
 func (c *crowd) firstRegular() int { return int(time.Since(c.began).Seconds()) }
 
-func regular(number int) string { return "regular-" + strconv.Itoa(number) }
+func regular(number int) string { return oddName("regular", uint64(number)) }
 
 // shop lives through one purchase, from the wish to the end of its order.
 func (c *client) shop(ctx context.Context) {
-	sales := scarceSales
+	s := scarceSales[c.dice.IntN(len(scarceSales))]
 	if c.chance(10) {
-		sales = busySales
+		s = c.anySeries().current.Load()
 	}
-	p := c.wish(sales[c.dice.IntN(len(sales))])
+	p := c.wish(s)
 	if c.chance(60) {
 		p.buyer, p.newcomer = regular(c.firstRegular()+c.dice.IntN(regulars)), false
+		if c.chance(30) {
+			p.buyer = c.oddWord()
+		}
+		if p.key != "" {
+			p.key = c.unique("key-") + p.key // these buyers come back, and each purchase needs a key of its own
+		}
 	}
 	if p.key != "" && c.chance(20) {
 		c.doubleClick(ctx, p)
@@ -45,19 +50,15 @@ func (c *client) doubleClick(ctx context.Context, p *purchase) {
 	if second.got.Before(first.got) {
 		first, second = second, first
 	}
-	p.note(first)
-	p.note(second)
+	c.note(p, first)
+	c.note(p, second)
 }
 
 // live takes an order down one of the ways that it can go.
 func (c *client) live(ctx context.Context, p *purchase) {
 	amount := int64(p.quantity) * fixture.Price
 	do := func(action verb, amount int64) outcome { return c.change(ctx, p, c.plan(p, action, amount)) }
-	race := func(first, second *write) outcome {
-		twin := c.twin()
-		together(func() { c.change(ctx, p, first) }, func() { twin.change(ctx, p, second) })
-		return first.outcome()
-	}
+	race := func(first, second *write) outcome { return c.race(ctx, p, first, second) }
 	var payment outcome
 	switch roll := c.dice.IntN(100); {
 	case roll < 20:
@@ -72,8 +73,10 @@ func (c *client) live(ctx context.Context, p *purchase) {
 	case roll < 50:
 		do(cancel, 0)
 		do(pay, amount)
-	case roll < 75:
+	case roll < 63:
 		do(cancel, 0)
+	case roll < 75:
+		c.refundEarly(ctx, p)
 	case roll < 85: // about when a short window closes
 		_ = loop.Sleep(ctx, shortWindow*time.Second+time.Duration(c.dice.IntN(600)-200)*time.Millisecond)
 		payment = do(pay, amount)
@@ -83,6 +86,8 @@ func (c *client) live(ctx context.Context, p *purchase) {
 		return
 	}
 	switch roll := c.dice.IntN(100); {
+	case roll < 35:
+		c.refundInParts(ctx, p)
 	case roll < 55:
 		do(refund, 0)
 	case roll < 70:
@@ -92,6 +97,13 @@ func (c *client) live(ctx context.Context, p *purchase) {
 	case roll < 90:
 		do(cancel, 0)
 	}
+}
+
+// race sends two writes at once, through the two API instances, and returns the first one's answer.
+func (c *client) race(ctx context.Context, p *purchase, first, second *write) outcome {
+	twin := c.twin()
+	together(func() { c.change(ctx, p, first) }, func() { twin.change(ctx, p, second) })
+	return first.outcome()
 }
 
 func together(first, second func()) {

@@ -47,11 +47,11 @@ func eventually(ctx context.Context, every time.Duration, check func() error) er
 }
 
 // awaitOrders reports whether every busy sale gets a new order that its buyer can see.
-func (r *run) awaitOrders(ctx context.Context, after round) bool {
-	before, moved := map[*sale]int64{}, map[*sale]bool{}
+func (r *run) awaitOrders(ctx context.Context, after string) bool {
+	before, moved := map[*sale]int64{}, map[int]bool{}
 	err := eventually(ctx, lookEvery, func() (still error) {
-		for _, s := range busySales {
-			if moved[s] {
+		for i, s := range r.crowd.busySales() {
+			if moved[i] {
 				continue
 			}
 			var latest int64
@@ -62,7 +62,7 @@ func (r *run) awaitOrders(ctx context.Context, after round) bool {
 			if _, known := before[s]; !known {
 				before[s] = latest
 			}
-			if moved[s] = latest > before[s]; !moved[s] {
+			if moved[i] = latest > before[s]; !moved[i] {
 				still = fmt.Errorf("%s has had no new order", s.id)
 			}
 		}
@@ -93,7 +93,7 @@ func (r *run) idle(ctx context.Context) error {
 	if late := r.network.Pending(); late > 0 {
 		return fmt.Errorf("%d late calls are on their way", late)
 	}
-	for _, s := range allSales {
+	for _, s := range r.crowd.sales {
 		if stats, err := r.Operator.Stats(ctx, s.id); err != nil || stats.Queued > 0 {
 			return errors.Join(err, fmt.Errorf("%s has %d purchases queued", s.id, stats.Queued))
 		}

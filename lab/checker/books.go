@@ -57,14 +57,12 @@ type Order struct {
 	Status, PaymentReference string
 	GID                      string `gorm:"column:gid"`
 	UnitPrice                int64
+	Variant, AddressID       string
+	RefundedAmount           int64
+	RefundedQuantity         int
+	Metadata                 []byte
 	// Owed is set until the stock service has heard of the order's latest change.
 	Owed, WriteOff, EndedEarly bool
-}
-
-// Payment is one payment that was reported for an order. Its Reason is empty if it was applied.
-type Payment struct {
-	Reference, OrderID, Status, Reason string
-	Amount                             int64
 }
 
 // Books is the rows of some sales. Holds and orders are by purchase id, and payments by reference.
@@ -74,6 +72,7 @@ type Books struct {
 	Holds    map[string]*Hold
 	Orders   map[string]*Order
 	Payments map[string]*Payment
+	Refunds  []Refund
 }
 
 // Read returns every row of the sales. Each database is read in one snapshot.
@@ -81,7 +80,7 @@ func (d Databases) Read(ctx context.Context, sales ...string) (Books, error) {
 	return d.read(ctx, sales, false)
 }
 
-// ReadLive is Read without the payments, and without the holds and orders that keep no units.
+// ReadLive is Read without the money, and without the holds and orders that keep no units.
 func (d Databases) ReadLive(ctx context.Context, sales ...string) (Books, error) {
 	return d.read(ctx, sales, true)
 }
@@ -104,12 +103,15 @@ func (d Databases) read(ctx context.Context, sales []string, liveOnly bool) (b B
 	}, snapshot)
 	orderErr := d.Orders.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		err := index(&b.Orders, func(o *Order) string { return o.ID }, rowsOf(tx, "orders", "status", liveOrders).
-			Select("id, sale_id AS sale, buyer, quantity, status, payment_reference, gid, unit_price, owed, write_off, (ended_at < pay_by) IS TRUE AS ended_early"))
+			Select("id, sale_id AS sale, buyer, quantity, status, payment_reference, gid, unit_price, variant, address_id, metadata, "+
+				"refunded_amount, refunded_quantity, owed, write_off, (ended_at < pay_by) IS TRUE AS ended_early"))
 		if err != nil || liveOnly {
 			return err
 		}
-		return index(&b.Payments, func(p *Payment) string { return p.Reference },
-			tx.Table("payments p").Select("p.*").Joins("JOIN orders o ON o.id = p.order_id").Where("o.sale_id IN ?", sales))
+		moneyIn := func(table string) *gorm.DB {
+			return tx.Table(table+" m").Select("m.*").Joins("JOIN orders o ON o.id = m.order_id").Where("o.sale_id IN ?", sales)
+		}
+		return errors.Join(index(&b.Payments, func(p *Payment) string { return p.Reference }, moneyIn("payments")), moneyIn("refunds").Find(&b.Refunds).Error)
 	}, snapshot)
 	return b, errors.Join(stockErr, orderErr)
 }
@@ -125,17 +127,6 @@ func index[Row any](byKey *map[string]*Row, key func(*Row) string, query *gorm.D
 	return err
 }
 
-// WrittenOff sums, by sale, the refunded units that were not put on sale again. It needs books from Read.
-func (b Books) WrittenOff() map[string]int64 {
-	units := map[string]int64{}
-	for _, order := range b.Orders {
-		if order.WriteOff {
-			units[order.Sale] += int64(order.Quantity)
-		}
-	}
-	return units
-}
-
 // Units is the units that the hold keeps from other buyers.
 func (h *Hold) Units() int64 {
 	if !slices.Contains(liveHolds, h.State) {
@@ -149,7 +140,7 @@ func (o *Order) Units() int64 {
 	if !slices.Contains(liveOrders, o.Status) {
 		return 0
 	}
-	return int64(o.Quantity)
+	return int64(o.Quantity - o.RefundedQuantity)
 }
 
 func (h *Hold) String() string {
@@ -163,12 +154,6 @@ func (o *Order) String() string {
 	if o == nil {
 		return "no order"
 	}
-	return fmt.Sprintf("order: %d of %s for %q, %s %s, gid %s", o.Quantity, o.Sale, o.Buyer, o.Status, o.PaymentReference, o.GID)
-}
-
-func (p *Payment) String() string {
-	if p == nil {
-		return "no payment"
-	}
-	return fmt.Sprintf("payment: %d for %s, %s %s", p.Amount, p.OrderID, p.Status, p.Reason)
+	return fmt.Sprintf("order: %d of %s for %q, %s %s, %d units and %d refunded, gid %s",
+		o.Quantity, o.Sale, o.Buyer, o.Status, o.PaymentReference, o.RefundedQuantity, o.RefundedAmount, o.GID)
 }

@@ -75,29 +75,10 @@ func (b Books) Pairs() (found []Breach) {
 		switch hold := b.Holds[id]; {
 		case hold == nil || hold.State == "failed":
 			found = append(found, b.breach(BothOrNeither, "an order has no hold", id))
-		case hold.Claim != order.Claim || hold.GID != order.GID:
+		case hold.Claim != order.Claim || hold.Variant != order.Variant || hold.GID != order.GID:
 			found = append(found, b.breach(BothOrNeither, "an order differs from its hold", id))
-		case hold.State != HoldStates[order.Status]:
+		case hold.State != HoldStates[order.Status] || hold.Units() != order.Units():
 			found = append(found, b.breach(BothOrNeither, "a hold has not followed its order", id))
-		}
-	}
-	return found
-}
-
-// Money checks what the rows can show of promise 7. It needs books from Read.
-func (b Books) Money() (found []Breach) {
-	for id, order := range b.Orders {
-		if order.Status == "expired" && order.EndedEarly {
-			found = append(found, b.breach(MoneyIsKept, "an order expired before its deadline", id))
-		}
-		wasPaid := order.Status == "paid" || order.Status == "refunded"
-		if payment := b.Payments[order.PaymentReference]; wasPaid && (payment == nil || payment.OrderID != id || payment.Reason != "") {
-			found = append(found, b.breach(MoneyIsKept, "a paid order has no payment", id))
-		}
-	}
-	for reference, payment := range b.Payments {
-		if order := b.Orders[payment.OrderID]; order != nil && (payment.Status == "applied") != (order.Status == "paid" && order.PaymentReference == reference) {
-			found = append(found, b.breach(MoneyIsKept, "a payment's status does not fit its order", payment.OrderID))
 		}
 	}
 	return found

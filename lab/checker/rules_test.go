@@ -16,7 +16,7 @@ func sound() checker.Books {
 		Sales:    map[string]*checker.Sale{"sale": {Total: 5, Available: 3, Limit: 2}},
 		Variants: []checker.Variant{{Sale: "sale", ID: "red", Total: 2}, {Sale: "sale", ID: "blue", Total: 3, Available: 3}},
 		Holds:    map[string]*checker.Hold{"id": {Claim: claim, Variant: "red", State: "sold", GID: "gid"}},
-		Orders:   map[string]*checker.Order{"id": {Claim: claim, Status: "paid", GID: "gid", PaymentReference: "ref", UnitPrice: 50}},
+		Orders:   map[string]*checker.Order{"id": {Claim: claim, Variant: "red", Status: "paid", GID: "gid", PaymentReference: "ref", UnitPrice: 50}},
 		Payments: map[string]*checker.Payment{"ref": {OrderID: "id", Status: "applied", Amount: 100}},
 	}
 }
@@ -44,6 +44,9 @@ func TestEachKindOfDamageIsABreachAndSoundBooksHaveNone(t *testing.T) {
 		{"an order differs from its hold", func(b checker.Books) { b.Holds["id"].Buyer = "li " }},
 		{"an order differs from its hold", func(b checker.Books) { b.Holds["id"].GID = "gid.r" }},
 		{"a hold has not followed its order", func(b checker.Books) { b.Holds["id"].State = "held" }},
+		{"a hold has not followed its order", func(b checker.Books) { b.Orders["id"].RefundedQuantity = 1 }},
+		{"an order's refunds do not add up", func(b checker.Books) { b.Orders["id"].RefundedAmount = 1 }},
+		{"a payment's refunds do not add up", func(b checker.Books) { b.Payments["ref"].RefundedAmount = 1 }},
 		{"a paid order has no payment", func(b checker.Books) { clear(b.Payments) }},
 		{"an order expired before its deadline", func(b checker.Books) { b.Orders["id"].Status, b.Orders["id"].EndedEarly = "expired", true }},
 	} {
