@@ -14,15 +14,16 @@ import (
 const defaultChaosDuration = 3 * time.Minute
 
 type chaosCommand struct {
-	Seed      *uint64       `placeholder:"N" help:"Fixes the schedule of faults; by default a random one."`
-	Duration  time.Duration `help:"Cause faults for at least this long: 3m, unless --faults or --purchases is given. The checks then take about half a minute."`
-	Faults    int           `placeholder:"N" help:"Go on until there have been this many faults."`
-	Purchases int           `placeholder:"N" help:"Go on until this many purchases have been admitted."`
-	Rate      int           `default:"4000" help:"Most purchases that the crowd sends in a second."`
-	Only      []string      `placeholder:"FAULT" help:"Use only these faults, such as kill-redis,wipe-redis."`
-	Skip      []string      `placeholder:"FAULT" help:"Leave out these faults."`
-	List      bool          `help:"Print the names of the faults, and run nothing."`
-	RabbitMQ  bool          `name:"rabbitmq" help:"Send batches through a private RabbitMQ, and break that too."`
+	Seed        *uint64       `placeholder:"N" help:"Fixes the schedule of faults; by default a random one."`
+	Duration    time.Duration `help:"Cause faults for at least this long: 3m, unless --faults or --purchases is given. The checks then take about half a minute."`
+	Faults      int           `placeholder:"N" help:"Go on until there have been this many faults."`
+	Purchases   int           `placeholder:"N" help:"Go on until this many purchases have been admitted."`
+	Rate        int           `default:"4000" help:"Most purchases that the crowd sends in a second."`
+	Only        []string      `placeholder:"FAULT" help:"Use only these faults, such as kill-redis,wipe-redis."`
+	Skip        []string      `placeholder:"FAULT" help:"Leave out these faults."`
+	LeanWebhook bool          `help:"Leave order.created out of the webhook. That spares a long run an HTTP call for each order."`
+	List        bool          `help:"Print the names of the faults, and run nothing."`
+	RabbitMQ    bool          `name:"rabbitmq" help:"Send batches through a private RabbitMQ, and break that too."`
 }
 
 func (c *chaosCommand) Run(ctx context.Context) error {
@@ -34,7 +35,7 @@ func (c *chaosCommand) Run(ctx context.Context) error {
 	}
 	options := chaos.Options{
 		Seed: *c.Seed, Duration: c.Duration, MinFaults: c.Faults, MinPurchases: c.Purchases, Rate: c.Rate,
-		Only: c.Only, Skip: c.Skip, RabbitMQ: c.RabbitMQ, Progress: os.Stdout,
+		Only: c.Only, Skip: c.Skip, RabbitMQ: c.RabbitMQ, LeanWebhook: c.LeanWebhook, Progress: os.Stdout,
 	}
 	if c.List {
 		names, err := options.Faults()

@@ -40,6 +40,7 @@ var sections = []section{
 	{"gate", "The gate alone", (*bench).gate},
 	{"requests", "Reads, payments, refunds and cancels, at full load", (*bench).requests},
 	{"watchers", "The hot sale beside a crowd that polls once a second", (*bench).watched},
+	{"events", "Events, after the rush", (*bench).events},
 	{"coordinator", "Plain two-step transactions from DTM's own client", (*bench).coordinator},
 	{"batches", "Batch sizes", (*bench).batches},
 	{"sales", "Many sales at once", (*bench).manySales},

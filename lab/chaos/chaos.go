@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
@@ -36,6 +37,8 @@ type Options struct {
 	// Only names the kinds of fault to use, where empty means all, and Skip those to leave out.
 	Only, Skip []string
 	RabbitMQ   bool
+	// LeanWebhook leaves order.created out of the webhook, which spares an HTTP call for each order.
+	LeanWebhook bool
 	// Binary is the seckill program. Empty means the one that is running.
 	Binary string
 	// Progress gets a line for each round of faults.
@@ -52,9 +55,11 @@ type run struct {
 	crowd              *crowd
 	branch             *couponBranch
 	feed               listener
-	branchServer       *httptest.Server
-	report             *Report
-	wipes              wipes
+	receiver           receiver
+	// ownServers is the coupon branch and the webhook's endpoint.
+	ownServers []*httptest.Server
+	report     *Report
+	wipes      wipes
 }
 
 // Run returns an error only if it could not carry out the run. A broken checker.Promise is in the report.
@@ -99,8 +104,7 @@ func (o Options) check() error {
 
 func (r *run) start(ctx context.Context, dir string) (err error) {
 	r.branch = newCouponBranch()
-	r.branchServer = httptest.NewServer(r.branch)
-	settings := map[string]string{"SECKILL_BRANCH": couponKey + "=" + r.network.Front(couponKey, r.branchServer.URL)}
+	settings := map[string]string{"SECKILL_BRANCH": couponKey + "=" + r.network.Front(couponKey, r.serve(r.branch))}
 	if r.RabbitMQ {
 		if r.broker, err = servers.StartRabbitMQ(ctx, servers.Options{Dir: filepath.Join(dir, "rabbitmq")}); err != nil {
 			return err
@@ -131,8 +135,19 @@ func (r *run) start(ctx context.Context, dir string) (err error) {
 		}
 		pool.SetConnMaxLifetime(time.Second) // after a switchover, an old connection would read from the standby
 	}
+	r.feed.heard, r.receiver.heard = histories{}, histories{}
+	if err := r.subscribe(ctx); err != nil {
+		return err
+	}
 	r.crowd, err = newCrowd(ctx, r.Rig, r.Seed, r.Rate)
 	return err
+}
+
+// serve serves handler on loopback until the run ends, and returns its URL.
+func (r *run) serve(handler http.Handler) string {
+	server := httptest.NewServer(handler)
+	r.ownServers = append(r.ownServers, server)
+	return server.URL
 }
 
 func (r *run) tormentAndJudge(ctx context.Context) error {
@@ -140,7 +155,6 @@ func (r *run) tormentAndJudge(ctx context.Context) error {
 	var reader sync.WaitGroup
 	defer reader.Wait()
 	defer stop()
-	r.feed.heard = histories{}
 	reader.Go(func() { r.feed.followFeed(listening, r.crowd.newClient()) })
 	if err := r.torment(ctx); err != nil {
 		return err
@@ -173,7 +187,9 @@ func (r *run) close() {
 		r.Close()
 	}
 	r.network.Close()
-	r.branchServer.Close()
+	for _, server := range r.ownServers {
+		server.Close()
+	}
 	if r.broker != nil {
 		r.broker.Close()
 	}

@@ -19,7 +19,7 @@ func TestMain(m *testing.M) { stacktest.Main(m) }
 func TestNoPromiseIsBrokenInAShortRun(t *testing.T) {
 	only := []string{
 		"kill-everything", "kill-api", "freeze-orchestrator", "wipe-redis", "reorder-calls", "repeat-calls", "race-refusals",
-		"full-redis", "branch-bare-refusals", "branch-refuses-undos", "branch-poison", "branch-abandoned",
+		"full-redis", "webhook-down", "branch-bare-refusals", "branch-refuses-undos", "branch-poison", "branch-abandoned",
 	}
 	report, err := chaos.Run(t.Context(), chaos.Options{
 		Seed: 7, Duration: 10 * time.Second, MinFaults: len(only), Rate: 400, Only: only, Binary: stacktest.Binary(t), Progress: t.Output(),
@@ -32,6 +32,7 @@ func TestNoPromiseIsBrokenInAShortRun(t *testing.T) {
 	assert.Positive(t, report.Coupons)
 	assert.Positive(t, report.Writes["report a refund"])
 	assert.Greater(t, report.Events["feed"], report.Orders.Total())
+	assert.Equal(t, report.Events["feed"], report.Events["webhook"])
 	for _, status := range []string{"unpaid", "paid", "cancelled", "expired", "refunded"} {
 		assert.Positive(t, report.Orders[status], "the crowd left no %s order", status)
 	}
@@ -39,7 +40,8 @@ func TestNoPromiseIsBrokenInAShortRun(t *testing.T) {
 
 func TestNoPurchaseIsLostToAFailoverOrASwitchover(t *testing.T) {
 	report, err := chaos.Run(t.Context(), chaos.Options{
-		Seed: 7, MinFaults: 2, MinPurchases: 500, Rate: 200, Only: []string{"failover-redis", "switchover-mariadb"}, Binary: stacktest.Binary(t), Progress: t.Output(),
+		Seed: 7, MinFaults: 2, MinPurchases: 500, Rate: 200, LeanWebhook: true,
+		Only: []string{"failover-redis", "switchover-mariadb"}, Binary: stacktest.Binary(t), Progress: t.Output(),
 	})
 	require.NoError(t, err)
 	report.Print(t.Output())

@@ -163,7 +163,7 @@ func TestAListenerMustHearEachChangeOnceAndInOrder(t *testing.T) {
 	for heard, differs := range map[string]bool{
 		"order.created order.paid": false, "order.created": true, "order.paid order.created": true, "order.created order.paid order.paid": true,
 	} {
-		found, _ := (&listener{heard: histories{"id": heard}}).compare(rows, told)
+		found := (&listener{heard: histories{"id": heard}}).compare(rows, told)
 		assert.Equal(t, differs, len(found) > 0, heard)
 	}
 }

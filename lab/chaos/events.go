@@ -2,9 +2,11 @@ package chaos
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"seckill/internal/jsonx"
 	"seckill/internal/loop"
@@ -29,7 +31,9 @@ func (h histories) add(subject string, happened orderapi.EventType) {
 type listener struct {
 	mu     sync.Mutex
 	heard  histories
-	events int
+	events atomic.Int64
+	// withoutCreated is set if it has not asked for order.created.
+	withoutCreated bool
 }
 
 func (l *listener) hear(event shopapi.Event) {
@@ -42,15 +46,15 @@ func (l *listener) hear(event shopapi.Event) {
 	defer l.mu.Unlock()
 	if kind, _, _ := strings.Cut(string(event.Type), "."); kind == "order" || kind == "payment" || kind == "sale" {
 		l.heard.add(subject.ID+subject.Reference, event.Type)
-		l.events++
+		l.events.Add(1)
 	}
 }
 
-// compare describes each subject of which the listener has not heard exactly what happened, and counts what it has heard.
-func (l *listener) compare(rows comparison, told *record) (found map[string]string, events int) {
+// compare describes each subject of which the listener has not heard exactly what happened.
+func (l *listener) compare(rows comparison, told *record) map[string]string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	found, happened := map[string]string{}, rows.happened(told, l.heard)
+	found, happened := map[string]string{}, rows.happened(told, l)
 	for _, side := range []histories{happened, l.heard} {
 		for subject := range side {
 			if heard := l.heard[subject]; heard != happened[subject] {
@@ -58,7 +62,7 @@ func (l *listener) compare(rows comparison, told *record) (found map[string]stri
 			}
 		}
 	}
-	return found, l.events
+	return found
 }
 
 // followFeed reads the feed through the faults, each time from the cursor that it was last given.
@@ -82,9 +86,24 @@ func (l *listener) followFeed(ctx context.Context, c *client) {
 	}
 }
 
+// awaitNews waits until the listener has heard more than that many events and they have stopped coming. It gives up if none comes.
+func (l *listener) awaitNews(ctx context.Context, heard int64) bool {
+	err := eventually(ctx, lookEvery, func() error {
+		if l.events.Load() == heard {
+			return errors.New("no event has come")
+		}
+		return nil
+	})
+	for err == nil && l.events.Load() != heard {
+		heard = l.events.Load()
+		err = loop.Sleep(ctx, watchEvery)
+	}
+	return err == nil
+}
+
 // happened works out from the rows which events there must have been.
-func (c comparison) happened(told *record, heard histories) histories {
-	all, refundsOf := histories{}, map[string]int{}
+func (c comparison) happened(told *record, to *listener) histories {
+	all, heard, refundsOf := histories{}, to.heard, map[string]int{}
 	for _, refund := range c.Refunds {
 		refundsOf[refund.PaymentReference]++
 	}
@@ -97,7 +116,9 @@ func (c comparison) happened(told *record, heard histories) histories {
 		}
 	}
 	for id, order := range c.Orders {
-		all.add(id, orderapi.EventOrderCreated)
+		if !to.withoutCreated {
+			all.add(id, orderapi.EventOrderCreated)
+		}
 		switch order.Status {
 		case "cancelled", "expired":
 			all.add(id, orderapi.EventType("order."+order.Status))

@@ -60,21 +60,20 @@ func (r *run) judge(ctx context.Context) error {
 	})
 	compared.blameFor(breaches)
 	r.judgeListener(ctx, compared, "feed", &r.feed)
+	r.judgeListener(ctx, compared, "webhook", &r.receiver.listener)
 	return nil
 }
 
 // judgeListener waits for a listener to catch up, for as long as it hears of anything new.
 func (r *run) judgeListener(ctx context.Context, compared comparison, name string, l *listener) {
 	var differences map[string]string
-	for heard := -1; heard != r.report.Events[name] && (heard < 0 || len(differences) > 0); {
-		heard = r.report.Events[name]
-		_ = eventually(ctx, time.Second, func() error {
-			if differences, r.report.Events[name] = l.compare(compared, &r.crowd.record); len(differences) > 0 {
-				return errors.New("it differs")
-			}
-			return nil
-		})
+	for {
+		heard := l.events.Load()
+		if differences = l.compare(compared, &r.crowd.record); len(differences) == 0 || !l.awaitNews(ctx, heard) {
+			break
+		}
 	}
+	r.report.Events[name] = int(l.events.Load())
 	for subject, difference := range differences {
 		compared.blameFor([]checker.Breach{{Promise: eventsAreExact, Kind: "the " + name + " differs from the databases", Purchase: subject, Detail: difference}})
 	}

@@ -67,6 +67,7 @@ func (o Options) allKinds() []kind {
 		kind{"repeat-calls", onNetwork, onCalls(repeatCalls)},
 		kind{"race-refusals", slices.Concat(inRedis, onNetwork), raceRefusals},
 		kind{"race-wipe", slices.Concat(inRedis, onNetwork), raceWipe},
+		kind{"webhook-down", []string{"webhook"}, takeReceiverDown},
 		kind{"branch-bare-refusals", inBranch, misbehave(bareRefusals)},
 		kind{"branch-refuses-undos", inBranch, misbehave(refusesUndos)},
 		kind{"branch-poison", inBranch, poison},
