@@ -70,6 +70,7 @@ func (s *Service) Handler() http.Handler {
 	addRoutes(api)
 	api.GET("/api/dtmsvr/failures", s.serveFailures)
 	api.POST("/api/dtmsvr/editPayloads", dtmutil.WrapHandler2(s.store.editPayloads))
+	api.POST("/api/dtmsvr/searchPayloads", dtmutil.WrapHandler2(s.store.searchPayloads))
 	api.Any("/api/ping", func(c *gin.Context) { c.JSON(http.StatusOK, gin.H{"msg": "pong"}) })
 
 	mux := http.NewServeMux()

@@ -3,7 +3,6 @@ package ordersvc_test
 import (
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -55,7 +54,7 @@ func TestPaymentThatCannotBeAppliedIsARefundDueOnEveryReplay(t *testing.T) {
 		"no_such_order":   report(9, "stray"),
 	}
 	refused(s, orderapi.Pay, reports["no_such_order"], problem.Unavailable, "again")
-	must(s, orderapi.JudgeEarlyPayments, time.Now().Add(time.Second))
+	must(s, orderapi.JudgeEarlyPayments, []string{id(9)})
 	for reason, payment := range reports {
 		refused(s, orderapi.Pay, payment, problem.RefundDue, reason)
 	}

@@ -19,20 +19,22 @@ import (
 func TestPaymentThatComesBeforeItsOrderIsAppliedWhenTheOrderDoes(t *testing.T) {
 	s := start(t)
 	const reportedAgain, judged, overdue, tried = 0, 1, 2, 3
-	require.Nil(t, must(s, orderapi.AnyEarlyPayment, rpc.None{}))
+	require.Empty(t, must(s, orderapi.ListEarlyPayments, rpc.None{}))
 	try := s.transaction(batch.TCC, "tcc", lot("s", 1, unit(tried, "li")))
 	require.Equal(t, http.StatusOK, try.do())
 	for n := range 4 {
 		refused(s, orderapi.Pay, report(n, id(n)), problem.Unavailable, "again")
 	}
-	must(s, orderapi.JudgeEarlyPayments, must(s, orderapi.AnyEarlyPayment, rpc.None{}).Add(-time.Hour))
+	waiting := must(s, orderapi.ListEarlyPayments, rpc.None{})
+	require.Len(t, waiting, 4)
+	must(s, orderapi.JudgeEarlyPayments, nil)
 	require.Len(t, must(s, orderapi.ListPayments, orderapi.PaymentQuery{Status: orderapi.PaymentWaiting}).Items, 4)
 
 	s.unpaid(3)
 	must(s, orderapi.Pay, report(reportedAgain, id(reportedAgain)))
 	s.overdue("id = ?", id(overdue))
 	s.due()
-	must(s, orderapi.JudgeEarlyPayments, time.Now().Add(time.Hour))
+	must(s, orderapi.JudgeEarlyPayments, waiting)
 	require.Equal(t, orderapi.Paid, must(s, orderapi.GetOrder, ref(judged)).Status)
 	try.commit()
 	must(s, orderapi.Pay, report(tried, id(tried)))

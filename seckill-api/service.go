@@ -18,6 +18,8 @@ import (
 	"seckill/seckill-api/internal/audit"
 	"seckill/seckill-api/internal/auth"
 	"seckill/seckill-api/internal/drawer"
+	"seckill/seckill-api/internal/earlypay"
+	"seckill/seckill-api/internal/erase"
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/internal/outcomes"
 	"seckill/seckill-api/internal/purchase"
@@ -75,9 +77,11 @@ func Open(_ context.Context, config Config) (*Service, error) {
 	reconciler := reconcile.New(mender, auditor.EndOrphans, config.Retention)
 	purger := retention.Purger{Queue: gates.Queue, DTM: config.DTM, Services: []rpc.Client{config.Stock, config.Orders}, Retention: config.Retention}
 	front := shop.New(gates, databases, relays, slices.Sorted(maps.Keys(config.Branches)))
+	eraser := erase.New(gates, databases, config.DTM)
+	judge := earlypay.New(config.Orders, gates.Queue)
 
 	s := &Service{redis: client, buyers: buyers, queue: gates.Queue}
-	s.workers = []func(context.Context){gates.Run, relays.Run, reconciler.Run, purger.Run, transactions.AdoptOld}
+	s.workers = []func(context.Context){gates.Run, relays.Run, reconciler.Run, purger.Run, transactions.AdoptOld, eraser.Run, judge.Run}
 	s.workers = append(s.workers, drawer.New(gates, databases, relays, front).Run)
 	carrier := settle.Carrier(settler.Here)
 	if config.RabbitMQURL != "" {
@@ -87,7 +91,7 @@ func Open(_ context.Context, config Config) (*Service, error) {
 	s.workers = append(s.workers, settle.NewLanes(settler, carrier, config.lanes()).Run)
 	s.handler, err = web.New(web.Config{
 		Shop: front, Entries: drawer.NewEntries(databases), Stock: config.Stock, Orders: config.Orders, Auditor: auditor, Settler: settler,
-		Buyers: buyers, OperatorToken: config.OperatorToken, PaymentToken: config.PaymentToken,
+		Eraser: eraser, Judge: judge, Buyers: buyers, OperatorToken: config.OperatorToken, PaymentToken: config.PaymentToken,
 		CORSOrigins: config.CORSOrigins, Rate: config.Rate, Burst: config.Burst,
 	})
 	if err != nil {

@@ -120,6 +120,7 @@ func TestABlockedOrErasedBuyerLosesAndTheBlockOutlastsTheErasure(t *testing.T) {
 	assert.True(t, problem.Is(err, problem.Conflict), err)
 	s.hold(buyers[1])
 	s.advance(stockapi.Progress{Won: buyers[1:2]})
+	s.db.Change("UPDATE holds SET state = 'sold'") // An erasure waits until the order is paid or has ended.
 	call(s, stockapi.Erase, stockapi.Erasure{Buyer: buyers[1], Pseudonym: "x1"})
 	call(s, stockapi.Erase, stockapi.Erasure{Buyer: buyers[2], Pseudonym: "x2"})
 	assert.Equal(t, []string{"x0 lost", "x1 won", "x2 lost"}, s.db.Column("SELECT CONCAT(buyer, ' ', state) FROM entries ORDER BY buyer"))

@@ -13,6 +13,7 @@ type buyerCommand struct {
 	Block   buyerBlockCommand   `cmd:"" help:"Keep a buyer out of every sale. Their open entries lose, and their orders stay."`
 	Unblock buyerBlockCommand   `cmd:"" help:"Lift a buyer's block."`
 	Blocked buyerBlockedCommand `cmd:"" help:"List the blocked buyers."`
+	Erase   buyerEraseCommand   `cmd:"" help:"Replace a buyer's id with a pseudonym everywhere, and drop their addresses and metadata. It cannot be undone."`
 }
 
 type buyerBlockCommand struct {
@@ -35,4 +36,13 @@ type buyerBlockedCommand struct {
 
 func (c buyerBlockedCommand) Run(ctx context.Context) error {
 	return operate(ctx, c.operator, shopapi.ListBlocks, c.page(), shopcli.Printer.Blocks)
+}
+
+type buyerEraseCommand struct {
+	Buyer string `arg:"" help:"The buyer's id."`
+	change
+}
+
+func (c buyerEraseCommand) Run(ctx context.Context) error {
+	return operate(ctx, c.because(), shopapi.EraseBuyer, shopapi.BuyerPath{Buyer: c.Buyer}, shopcli.Printer.Erasure)
 }

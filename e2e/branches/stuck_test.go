@@ -107,3 +107,21 @@ func TestARepairSaysWhichBranchIsGoneAndGoesOnAsTheOperatorChooses(t *testing.T)
 		d.Clean()
 	})
 }
+
+func TestAPaymentWaitsForItsOwnStuckPurchaseAndForNoOther(t *testing.T) {
+	eachMode(t, answering(http.StatusServiceUnavailable, always), func(t *testing.T, d drop) {
+		pay := func(id string) string {
+			order, err := d.Stack.Payments.Pay(t.Context(), id, "pay-"+id, fixture.Price)
+			return fixture.Outcome(shopapi.Purchase{Status: shopapi.PurchaseStatus(order.Status)}, err)
+		}
+		stuck := d.queue("good")
+		d.Eventually(func(c *assert.CollectT) { require.Equal(c, "refund_due", pay("000000000000000000000000")) })
+		assert.Equal(t, "unavailable", pay(stuck))
+		d.branch.follow(obliging)
+		d.Eventually(func(c *assert.CollectT) {
+			order, err := d.Stack.Operator.FindOrder(t.Context(), stuck)
+			require.NoError(c, err)
+			require.EqualValues(c, "paid", order.Status, "without another report")
+		})
+	})
+}

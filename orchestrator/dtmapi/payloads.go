@@ -70,3 +70,29 @@ func (c Client) EditPayloads(ctx context.Context, gid, forget string, edit func(
 	}
 	return fmt.Errorf("DTM editPayloads: others kept editing %s", gid)
 }
+
+// PayloadSearch asks for one step of a search through the stored payloads.
+type PayloadSearch struct {
+	Text  []byte `json:"text"`
+	After int64  `json:"after"`
+}
+
+// SearchStep has the gids that a step has found. Next is the After of the next step, or 0 at the end.
+type SearchStep struct {
+	GIDs []string `json:"gids"`
+	Next int64    `json:"next"`
+}
+
+// SearchPayloads lists the transactions that have a text in a payload. It reads every payload that DTM has kept.
+func (c Client) SearchPayloads(ctx context.Context, text []byte) (gids []string, _ error) {
+	for search := (PayloadSearch{Text: text}); ; {
+		var step SearchStep
+		err := c.call(ctx, http.MethodPost, "searchPayloads", "", bytes.NewReader(jsonx.Marshal(search)), &step)
+		if errors.Is(err, errNoRoute) {
+			return nil, ErrCannotEdit
+		}
+		if gids, search.After = append(gids, step.GIDs...), step.Next; err != nil || step.Next == 0 {
+			return slices.Compact(slices.Sorted(slices.Values(gids))), err
+		}
+	}
+}

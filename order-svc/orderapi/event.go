@@ -32,6 +32,7 @@ const (
 	EventSaleChanged           EventType = "sale.changed"
 	EventSaleDrawn             EventType = "sale.drawn"
 	EventSaleDeleted           EventType = "sale.deleted"
+	EventBuyerErased           EventType = "buyer.erased"
 	EventStaffAdded            EventType = "staff.added"
 	EventStaffRemoved          EventType = "staff.removed"
 	EventWebhookSaved          EventType = "webhook.saved"
@@ -44,7 +45,7 @@ const (
 var EventTypes = []EventType{
 	EventOrderCreated, EventOrderPaid, EventOrderExtended, EventOrderCancelled, EventOrderExpired, EventOrderPartlyRefunded, EventOrderRefunded,
 	EventPaymentRefundDue, EventPaymentPartlyRefunded, EventPaymentRefunded, EventPaymentRefundRejected,
-	EventSaleCreated, EventSaleChanged, EventSaleDrawn, EventSaleDeleted, EventStaffAdded, EventStaffRemoved,
+	EventSaleCreated, EventSaleChanged, EventSaleDrawn, EventSaleDeleted, EventBuyerErased, EventStaffAdded, EventStaffRemoved,
 	EventWebhookSaved, EventWebhookRotated, EventWebhookReplayed, EventWebhookDeleted,
 }
 

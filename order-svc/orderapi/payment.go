@@ -83,11 +83,11 @@ var (
 // The other calls about payments.
 const (
 	ListPayments rpc.Endpoint[PaymentQuery, page.List[Payment]] = "/rpc/payments/list"
-	// AnyEarlyPayment returns the order database's time if a payment is waiting for its order, and otherwise nil.
-	AnyEarlyPayment rpc.Endpoint[rpc.None, *time.Time] = "/rpc/payments/any-early"
-	// JudgeEarlyPayments applies waiting payments whose orders have come. It takes a time before which no purchase
-	// that is still queued was admitted. A payment from before then that has no order becomes a refund that is due.
-	JudgeEarlyPayments rpc.Endpoint[time.Time, rpc.None] = "/rpc/payments/judge-early"
+	// ListEarlyPayments returns the ids of the orders that payments are waiting for.
+	ListEarlyPayments rpc.Endpoint[rpc.None, []string] = "/rpc/payments/list-early"
+	// JudgeEarlyPayments applies waiting payments whose orders have come. It takes the ids of purchases that were in no
+	// queue a moment ago. If one of those has no order, its payment becomes a refund that is due.
+	JudgeEarlyPayments rpc.Endpoint[[]string, rpc.None] = "/rpc/payments/judge-early"
 	// SaleTakings costs the same however many orders the sale has.
 	SaleTakings rpc.Endpoint[string, Takings] = "/rpc/payments/takings"
 )

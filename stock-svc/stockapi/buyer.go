@@ -49,6 +49,6 @@ const (
 	// ListBlocks lists the blocks that are in force, newest first.
 	ListBlocks rpc.Endpoint[page.Request, page.List[Block]] = "/rpc/buyers/blocks"
 	// Erase renames the buyer's holds and entries, and makes the open entries lose. It can be repeated,
-	// and is a conflict while an entry is becoming an order.
-	Erase rpc.Endpoint[Erasure, rpc.None] = "/rpc/buyers/erase"
+	// and is a conflict while an entry is becoming an order. It returns the ids of the pseudonym's holds, by sale.
+	Erase rpc.Endpoint[Erasure, map[string][]string] = "/rpc/buyers/erase"
 )

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"seckill/internal/problem"
 	"seckill/internal/rpc"
@@ -113,23 +112,22 @@ func (a *account) objectionTo(p *payment) string {
 	return ""
 }
 
-// AnyEarlyPayment returns the database's time if a payment is waiting for its order.
-func (s *Store) AnyEarlyPayment(ctx context.Context, _ rpc.None) (*time.Time, error) {
-	var now []time.Time
-	err := tableBy(s.db.WithContext(ctx), "payments", "by_status").Where("status = ?", orderapi.PaymentWaiting).Limit(1).Pluck("NOW(3)", &now).Error
-	if len(now) == 0 {
-		return nil, err
-	}
-	return &now[0], err
+const maxListedEarly = 10_000
+
+// ListEarlyPayments returns the ids of the orders that payments are waiting for.
+func (s *Store) ListEarlyPayments(ctx context.Context, _ rpc.None) (ids []string, err error) {
+	err = tableBy(s.db.WithContext(ctx), "payments", "by_status").Where("status = ?", orderapi.PaymentWaiting).Limit(maxListedEarly).Pluck("order_id", &ids).Error
+	return ids, err
 }
 
-// JudgeEarlyPayments applies the waiting payments whose orders have come. Every purchase that was
-// admitted before settledTo has ended, so an older payment that still has no order is a refund due.
-func (s *Store) JudgeEarlyPayments(ctx context.Context, settledTo time.Time) (rpc.None, error) {
+// JudgeEarlyPayments applies the waiting payments whose orders have come. A purchase leaves the queue only
+// after it has ended, so a payment for one of notQueued that still has no order is a refund due.
+func (s *Store) JudgeEarlyPayments(ctx context.Context, notQueued []string) (rpc.None, error) {
+	notQueued = notQueued[:min(len(notQueued), maxAccounts)]
 	var ids []string
 	err := tableBy(s.db.WithContext(ctx), "payments", "by_status").Joins("LEFT JOIN orders FORCE INDEX (by_id) ON orders.id = order_id").
 		Where("payments.status = ?", orderapi.PaymentWaiting).
-		Where("orders.status <> ? OR orders.id IS NULL AND payments.created_at < ?", orderapi.Pending, settledTo).
+		Where("orders.status <> ? OR orders.id IS NULL AND order_id IN ?", orderapi.Pending, notQueued).
 		Limit(maxAccounts).Pluck("order_id", &ids).Error
 	if err != nil || len(ids) == 0 {
 		return rpc.None{}, err
@@ -138,7 +136,7 @@ func (s *Store) JudgeEarlyPayments(ctx context.Context, settledTo time.Time) (rp
 		_, err := c.open(ids, skipLocked)
 		for _, a := range c.accounts {
 			for _, p := range a.payments {
-				if p.Status == orderapi.PaymentWaiting && !a.pending && p.CreatedAt.Before(settledTo) {
+				if p.Status == orderapi.PaymentWaiting && !a.pending && slices.Contains(notQueued, p.OrderID) {
 					a.judge(p)
 				}
 			}

@@ -11,6 +11,7 @@ import (
 	"seckill/internal/batch"
 	"seckill/internal/jsonx"
 	"seckill/internal/problem"
+	"seckill/internal/rpc"
 	"seckill/orchestrator/dtmapi"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/internal/gate"
@@ -53,15 +54,32 @@ func (in *inspection) confirm(ctx context.Context, suspects []suspect) (confirme
 	if err := in.learnFates(ctx, first); err != nil {
 		return nil, nil, err
 	}
+	erasing, err := in.buyersBeingErased(ctx, first)
+	if err != nil {
+		return nil, nil, err
+	}
 	second, err := in.reread(ctx, first)
 	for i, again := range second {
-		if again.pair == first[i].pair {
+		if again.pair == first[i].pair && !erasing[again.key.Buyer] {
 			confirmed = append(confirmed, first[i])
 		} else if !again.agrees() {
 			changed = append(changed, again)
 		}
 	}
 	return confirmed, changed, err
+}
+
+// buyersBeingErased has both names of each. Halfway through an erasure, a hold has the pseudonym and its order does not.
+func (in *inspection) buyersBeingErased(ctx context.Context, suspects []suspect) (map[string]bool, error) {
+	if len(suspects) == 0 {
+		return nil, nil
+	}
+	erasures, err := orderapi.ListErasures.Call(ctx, in.Orders, rpc.None{})
+	names := map[string]bool{}
+	for _, erasure := range erasures {
+		names[erasure.Buyer], names[erasure.Pseudonym] = true, true
+	}
+	return names, err
 }
 
 // reread reads each order before its hold.

@@ -1,18 +1,22 @@
 // Package earlypay finds the verdict on a payment that has no order. Its purchase may still be queued, and
-// then the order will come. A payment names neither sale nor buyer, so the gate cannot be asked about that one
-// purchase. But once every purchase that was admitted before the payment has ended, no order can come any more.
+// then the order will come. A payment names neither sale nor buyer, so no gate can be asked about it, and the queues are searched.
 package earlypay
 
 import (
 	"context"
 	"errors"
+	"maps"
+	"math"
+	"slices"
 	"time"
 
+	"seckill/internal/batch"
 	"seckill/internal/group"
 	"seckill/internal/loop"
 	"seckill/internal/problem"
 	"seckill/internal/rpc"
 	"seckill/order-svc/orderapi"
+	"seckill/seckill-api/internal/gate"
 )
 
 const (
@@ -22,21 +26,25 @@ const (
 	maxWaiters = 4096
 	// Payments that nobody reports again are judged this often.
 	interval = time.Second
+	// In a longer queue the order is most likely on its way, and a waiting report does not search for it.
+	maxQuickSearch = 2000
 )
 
 // Judge reports payments, and follows up those that came before their orders.
 type Judge struct {
-	orders   rpc.Client
-	queueAge func(context.Context) (time.Duration, error)
+	orders rpc.Client
+	queue  *gate.Queue
 	// rounds lets a crowd of early payments share one look at the queues.
 	rounds *group.Queue[rpc.None, rpc.None]
 }
 
-// New returns a judge. queueAge gives the age of the oldest purchase that is queued in any shard.
-func New(orders rpc.Client, queueAge func(context.Context) (time.Duration, error)) *Judge {
-	j := &Judge{orders: orders, queueAge: queueAge}
+// New returns a judge.
+func New(orders rpc.Client, queue *gate.Queue) *Judge {
+	j := &Judge{orders: orders, queue: queue}
 	j.rounds = group.New(group.Config[rpc.None, rpc.None]{
-		Run:      func(ctx context.Context, _ []*group.Member[rpc.None, rpc.None]) error { return j.round(ctx) },
+		Run: func(ctx context.Context, _ []*group.Member[rpc.None, rpc.None]) error {
+			return j.round(ctx, maxQuickSearch)
+		},
 		IsOutage: func(error) bool { return true }, MaxSize: maxWaiters, MaxWaiting: maxWaiters, Timeout: maxWait,
 	})
 	return j
@@ -56,20 +64,38 @@ func (j *Judge) Pay(ctx context.Context, report orderapi.Report) (orderapi.Order
 }
 
 // Run judges waiting payments until ctx ends.
-func (j *Judge) Run(ctx context.Context) { loop.Every(ctx, "early payments", interval, nil, j.round) }
+func (j *Judge) Run(ctx context.Context) {
+	loop.Every(ctx, "early payments", interval, nil, func(ctx context.Context) error { return j.round(ctx, math.MaxInt64) })
+}
 
-// round takes the order database's time before it looks at the queues. A delay in between
-// then makes a payment wait longer, and the two servers' clocks are never compared.
-func (j *Judge) round(ctx context.Context) error {
-	now, err := orderapi.AnyEarlyPayment.Call(ctx, j.orders, rpc.None{})
-	if err != nil || now == nil {
+// round searches the queues if they have at most maxSearch purchases. Without that, only payments whose orders have come are judged.
+func (j *Judge) round(ctx context.Context, maxSearch int64) error {
+	ids, err := orderapi.ListEarlyPayments.Call(ctx, j.orders, rpc.None{})
+	if err != nil || len(ids) == 0 {
 		return err
 	}
-	settledTo := time.Unix(0, 0) // with the queues out of sight, only payments whose orders have come are judged
-	age, queueErr := j.queueAge(ctx)
-	if queueErr == nil {
-		settledTo = now.Add(-age)
+	notQueued, searchErr := j.notQueued(ctx, ids, maxSearch)
+	_, err = orderapi.JudgeEarlyPayments.Call(ctx, j.orders, notQueued)
+	return errors.Join(searchErr, err)
+}
+
+func (j *Judge) notQueued(ctx context.Context, ids []string, maxSearch int64) ([]string, error) {
+	waiting, err := j.queue.Waiting(ctx)
+	if err != nil || slices.Max(waiting[:]) > maxSearch {
+		return nil, err
 	}
-	_, err = orderapi.JudgeEarlyPayments.Call(ctx, j.orders, settledTo)
-	return errors.Join(queueErr, err)
+	missing := map[string]bool{}
+	for _, id := range ids {
+		missing[id] = true
+	}
+	err = j.queue.EachInAnySale(ctx, func(purchases batch.Batch) error {
+		for _, purchase := range purchases.All() {
+			delete(missing, purchase.ID)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return slices.Collect(maps.Keys(missing)), nil
 }

@@ -18,19 +18,24 @@ var (
 
 // Waiting counts each shard's purchases that are admitted and not yet settled.
 // With an error, it still has the counts of the nodes that have answered.
-func (q *Queue) Waiting(ctx context.Context) (waiting [Shards]int64, err error) {
+func (q *Queue) Waiting(ctx context.Context) ([Shards]int64, error) {
+	waiting, _, err := q.count(ctx)
+	return waiting, err
+}
+
+func (q *Queue) count(ctx context.Context) (waiting [Shards]int64, unopened [Shards]bool, err error) {
 	replies, err := q.store.Redis.Pipelined(ctx, func(pipe redis.Pipeliner) error {
 		for _, keys := range q.store.keys {
-			pipe.HMGet(ctx, keys[shardKey], "purchases")
+			pipe.HMGet(ctx, keys[shardKey], "purchases", "epoch")
 		}
 		return nil
 	})
 	for shard, reply := range replies {
 		if values := reply.(*redis.SliceCmd).Val(); len(values) > 0 {
-			waiting[shard] = number(values[0])
+			waiting[shard], unopened[shard] = number(values[0]), values[1] == nil
 		}
 	}
-	return waiting, err
+	return waiting, unopened, err
 }
 
 // Backlog returns the age of a shard's oldest unsettled purchase, and how many of its purchases are stuck.
@@ -90,21 +95,40 @@ func (q *Queue) batches(ctx context.Context, shard Shard, which ...any) ([]Batch
 // EachQueued visits every purchase of a sale that is in the queue from before the call until after it.
 // It goes the way that purchases do, from the entries to the batches, so it may meet one twice but misses none.
 func (q *Queue) EachQueued(ctx context.Context, sale string, visit func(batch.Batch) error) error {
+	return q.eachInShard(ctx, ShardOf(sale), sale, func(purchases batch.Batch) error { return visit(purchases.OfSale(sale)) })
+}
+
+// EachInAnySale is EachQueued for all sales.
+func (q *Queue) EachInAnySale(ctx context.Context, visit func(batch.Batch) error) error {
+	waiting, unopened, err := q.count(ctx)
+	for shard, count := range waiting {
+		if unopened[shard] && err == nil { // It may have a queue of format 1.
+			count, err = 1, q.store.openShard(ctx, Shard(shard))
+		}
+		if count != 0 && err == nil {
+			err = q.eachInShard(ctx, Shard(shard), "", visit)
+		}
+	}
+	return err
+}
+
+// eachInShard may leave out entries of other sales, if it is given one.
+func (q *Queue) eachInShard(ctx context.Context, shard Shard, sale string, visit func(batch.Batch) error) error {
 	for after, more := "", true; more; more = after != "" {
-		reply, err := q.store.run(ctx, q.store.onShard(entriesScript, ShardOf(sale), nil, sale, after)).StringSlice()
+		reply, err := q.store.run(ctx, q.store.onShard(entriesScript, shard, nil, sale, after)).StringSlice()
 		if err != nil {
 			return fmt.Errorf("read the queue: %w", err)
 		}
 		lots, err := mergeLots(reply[1])
 		if err == nil {
-			err = visit(lots.OfSale(sale))
+			err = visit(lots)
 		}
 		if err != nil {
 			return err
 		}
 		after = reply[0]
 	}
-	open, err := q.BatchesOf(ctx, sale)
+	open, err := q.batches(ctx, shard, "all")
 	for i := 0; i < len(open) && err == nil; i++ {
 		err = visit(open[i].Purchases)
 	}

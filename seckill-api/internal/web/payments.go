@@ -7,15 +7,13 @@ import (
 
 	"seckill/internal/page"
 	"seckill/order-svc/orderapi"
-	"seckill/seckill-api/internal/earlypay"
 	"seckill/seckill-api/shopapi"
 )
 
 func (a *api) servePayments() {
-	judge := earlypay.New(a.Orders, a.Shop.QueueAge)
 	serve(a, shopapi.ReportPayment, func(ctx context.Context, in shopapi.ToOrder[shopapi.PaymentReport]) (shopapi.Order, error) {
 		defer a.Shop.OrderChanged()
-		return judge.Pay(ctx, orderapi.Report{
+		return a.Judge.Pay(ctx, orderapi.Report{
 			OrderID: in.ID, Reference: in.Body.Reference, Amount: *in.Body.Amount, Currency: strings.ToUpper(in.Body.Currency), Cause: causeOf(ctx),
 		})
 	})

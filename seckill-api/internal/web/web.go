@@ -18,6 +18,8 @@ import (
 	"seckill/seckill-api/internal/audit"
 	"seckill/seckill-api/internal/auth"
 	"seckill/seckill-api/internal/drawer"
+	"seckill/seckill-api/internal/earlypay"
+	"seckill/seckill-api/internal/erase"
 	"seckill/seckill-api/internal/settle"
 	"seckill/seckill-api/internal/shop"
 )
@@ -30,6 +32,8 @@ type Config struct {
 	Orders  rpc.Client
 	Auditor *audit.Auditor
 	Settler *settle.Settler
+	Eraser  *erase.Eraser
+	Judge   *earlypay.Judge
 
 	Buyers        *auth.Buyers
 	OperatorToken secret.Pair
@@ -67,6 +71,7 @@ func New(config Config) (http.Handler, error) {
 	a.serveDraws()
 	a.serveBlocks()
 	a.serveStuck()
+	a.serveErasure()
 	a.serveOrders()
 	a.servePayments()
 	a.serveEvents()

@@ -12,7 +12,6 @@ import (
 	"seckill/internal/draw"
 	"seckill/internal/page"
 	"seckill/internal/problem"
-	"seckill/internal/rpc"
 	"seckill/internal/sqldb"
 	"seckill/stock-svc/stockapi"
 )
@@ -99,12 +98,12 @@ func (s *Store) ListBlocks(ctx context.Context, request page.Request) (page.List
 }
 
 // Erase takes a buyer's id, addresses and metadata out of the stock database. A block stays in force.
-func (s *Store) Erase(ctx context.Context, erasure stockapi.Erasure) (rpc.None, error) {
+func (s *Store) Erase(ctx context.Context, erasure stockapi.Erasure) (map[string][]string, error) {
 	entered, err := s.loseEntries(ctx, erasure.Buyer)
 	if err != nil {
-		return rpc.None{}, err
+		return nil, err
 	}
-	return rpc.None{}, sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error {
+	err = sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error {
 		for sale, hasOffer := range entered {
 			if hasOffer {
 				return problem.New(problem.Conflict, "the buyer's entry in %s has won, and is becoming an order", sale)
@@ -120,4 +119,16 @@ func (s *Store) Erase(ctx context.Context, erasure stockapi.Erasure) (rpc.None, 
 		}
 		return tx.Table("blocks").Where("digest = ?", stockapi.DigestOf(erasure.Buyer)).Updates(map[string]any{"buyer": "", "reason": ""}).Error
 	})
+	var renamed []stockapi.Key
+	if err == nil {
+		err = s.db.WithContext(ctx).Raw(holdsOfBuyerSQL, erasure.Pseudonym).Scan(&renamed).Error
+	}
+	ids := map[string][]string{}
+	for _, key := range renamed {
+		ids[key.SaleID] = append(ids[key.SaleID], key.ID)
+	}
+	return ids, err
 }
+
+//go:embed sql/holds_of_buyer.sql
+var holdsOfBuyerSQL string
