@@ -65,16 +65,16 @@ func TestTheSameRulesHoldForEntries(t *testing.T) {
 
 func TestAnUnlistedSaleIsOpenOnlyToThoseWhoKnowItsID(t *testing.T) {
 	s := newSale(t, batch.Saga, 1, func(terms *shopapi.NewSale) { terms.Listed = new(false) })
-	isIn := func(route shopapi.Route[page.Request, page.List[shopapi.Sale]]) bool {
-		list, err := route.Call(t.Context(), s.Stack.Operator, page.Request{Limit: page.MaxLimit})
+	all := page.Request{Limit: page.MaxLimit}
+	isIn := func(list page.List[shopapi.Sale], err error) bool {
 		require.NoError(t, err)
 		return slices.ContainsFunc(list.Items, func(listed shopapi.Sale) bool { return listed.ID == s.ID })
 	}
-	assert.False(t, isIn(shopapi.ListSales))
-	assert.True(t, isIn(shopapi.ListAllSales))
+	assert.False(t, isIn(s.Stack.Operator.Sales(t.Context(), all)))
+	assert.True(t, isIn(shopapi.ListAllSales.Call(t.Context(), s.Stack.Operator, all)))
 	assert.Equal(t, "ordered", s.buy("ann", ""))
 	require.NoError(t, s.edit(shopapi.SaleEdit{Listed: new(true)}))
-	assert.True(t, isIn(shopapi.ListSales))
+	assert.True(t, isIn(s.Stack.Operator.Sales(t.Context(), all)))
 }
 
 func TestRulesAndBlocksHoldAtOnceOnEveryInstanceAndAfterAWipe(t *testing.T) {

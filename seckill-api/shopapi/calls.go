@@ -13,7 +13,7 @@ import (
 
 // Sales calls ListSales.
 func (c Client) Sales(ctx context.Context, p page.Request) (page.List[Sale], error) {
-	return ListSales.Call(ctx, c, p)
+	return ListSales.Call(ctx, c, SalesQuery{Request: p})
 }
 
 // Sale calls GetSale.

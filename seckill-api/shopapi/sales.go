@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"seckill/internal/batch"
 	"seckill/internal/claims"
 	"seckill/internal/page"
@@ -11,7 +13,7 @@ import (
 
 // The routes about sales.
 var (
-	ListSales = route[page.Request, page.List[Sale]]("listSales", "GET /v1/sales", Anyone,
+	ListSales = route[SalesQuery, page.List[Sale]]("listSales", "GET /v1/sales", Anyone,
 		"List the listed sales by id")
 	ListAllSales = route[page.Request, page.List[Sale]]("listAllSales", "GET /v1/admin/sales", Viewer,
 		"List all sales by id, the unlisted ones too")
@@ -34,6 +36,12 @@ var (
 	GetStats = route[SalePath, Stats]("getStats", "GET /v1/admin/sales/{sale}/stats", Viewer,
 		"Read a sale's live figures")
 )
+
+// SalesQuery is the input of ListSales.
+type SalesQuery struct {
+	Status SaleStatus `query:"status" doc:"Only the sales with this status."`
+	page.Request
+}
 
 // SalePath names a sale.
 type SalePath struct {
@@ -71,6 +79,11 @@ const (
 	Ended    SaleStatus = "ended"
 )
 
+// Schema lists the statuses in the OpenAPI document.
+func (SaleStatus) Schema(huma.Registry) *huma.Schema {
+	return Enum(Upcoming, Open, Paused, SoldOut, Ended)
+}
+
 // Sale is a sale's terms and how it stands now.
 type Sale struct {
 	ID               string     `json:"id"`
@@ -95,7 +108,7 @@ type Sale struct {
 
 	Now       time.Time  `json:"now"`
 	Remaining int64      `json:"remaining"`
-	Status    SaleStatus `json:"status" enum:"upcoming,open,paused,sold_out,ended"`
+	Status    SaleStatus `json:"status"`
 }
 
 // Stats sets a sale's gate and stock row side by side. It is cheap enough to poll.

@@ -70,6 +70,7 @@ func (s *Shop) Buy(ctx context.Context, request Request, wait time.Duration) (sh
 	case record.Hash != asked.Purchase.Hash || record.Variant != request.Variant:
 		return shopapi.Purchase{}, errKeyReused
 	}
+	s.Window.purchases[gate.ShardOf(request.Sale)].Add(1)
 	admitted := purchaseOf(request.Sale, record)
 	if ended, err := s.await(ctx, &watch, request.Buyer, admitted, record, wait); err == nil {
 		return ended, nil

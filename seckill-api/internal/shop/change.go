@@ -79,7 +79,8 @@ func (s *Shop) DeleteSale(ctx context.Context, deletion stockapi.Deletion) (shop
 		return shopapi.Sale{}, err
 	}
 	s.relay.SaleChanged()
-	return saleOf(row, gate.State{}), s.gates.Rebuilder.Retire(ctx, row.ID, gate.State{}, time.Time{})
+	defer s.Window.edits.Add(1)
+	return readingOf(row, gate.State{}).shown(), s.gates.Rebuilder.Retire(ctx, row.ID, gate.State{}, time.Time{})
 }
 
 // Restock adds or withdraws units, once for each key. The gate stops offering the units that are to be withdrawn
@@ -106,6 +107,7 @@ func (s *Shop) Restock(ctx context.Context, request stockapi.Restocking) (_ shop
 // publish succeeds only once the gate has the change: after a pause is answered, nothing more is admitted.
 // If it fails, the sale stays undelivered and the relay tries again.
 func (s *Shop) publish(ctx context.Context, row stockapi.Sale) (shopapi.Sale, error) {
+	defer s.Window.edits.Add(1)
 	err := s.relay.DeliverSale(ctx, row)
 	if errors.Is(err, gate.ErrRebuilding) {
 		if _, err = s.gates.Sales.State(ctx, row.ID); err == nil { // This waits for the rebuild.

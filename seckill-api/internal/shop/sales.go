@@ -4,53 +4,50 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"strconv"
 	"time"
 
 	"seckill/internal/page"
 	"seckill/internal/rpc"
 	"seckill/seckill-api/internal/gate"
-	"seckill/seckill-api/internal/saleview"
 	"seckill/seckill-api/shopapi"
 	"seckill/stock-svc/stockapi"
 )
 
-// saleOf shows a sale as its gate has it, or as its row does if the gate is not ready or did not answer.
-func saleOf(row stockapi.Sale, state gate.State) shopapi.Sale {
+// readingOf takes a sale as its gate has it, or as its row does if the gate is not ready or did not answer.
+func readingOf(row stockapi.Sale, state gate.State) reading {
 	if state.Ready {
 		row = state.Sale
 	}
-	return saleview.Of(row, cmp.Or(state.Now, time.Now().UTC().Truncate(time.Millisecond)))
+	now := time.Now()
+	return reading{row: row, redisTime: cmp.Or(state.Now, now.UTC()), readAt: now}
 }
 
-// Sale reads a sale from its gate, so that a crowd watching the countdown never reaches MySQL.
+// Sale reads a sale from its gate.
 func (s *Shop) Sale(ctx context.Context, id string) (shopapi.Sale, error) {
+	read, err := s.readSale(ctx, id)
+	return read.shown(), err
+}
+
+func (s *Shop) readSale(ctx context.Context, id string) (reading, error) {
 	state, err := s.gates.Sales.State(ctx, id)
 	var row stockapi.Sale
 	if errors.Is(err, gate.ErrRetired) {
 		row, err = stockapi.GetSale.Call(ctx, s.databases.Stock, id)
 	}
-	return saleOf(row, state), err
+	return readingOf(row, state), err
 }
 
-// Sales lists the listed sales by id. It needs no token, so callers who ask for one page at once share a query.
-func (s *Shop) Sales(ctx context.Context, request page.Request) (page.List[shopapi.Sale], error) {
-	list, err, _ := s.listing.Do(strconv.Itoa(request.Size())+" "+request.Cursor, func() (any, error) {
-		return s.list(context.WithoutCancel(ctx), stockapi.ListPublicSales, request)
-	})
-	return list.(page.List[shopapi.Sale]), err
-}
-
-// AllSales lists the unlisted ones too.
+// AllSales lists sales by id, the unlisted ones too.
 func (s *Shop) AllSales(ctx context.Context, request page.Request) (page.List[shopapi.Sale], error) {
-	return s.list(ctx, stockapi.ListSales, request)
+	list, err := s.readSales(ctx, stockapi.ListSales, request)
+	return page.Map(list, reading.shown), err
 }
 
-func (s *Shop) list(ctx context.Context, of rpc.Endpoint[page.Request, page.List[stockapi.Sale]], request page.Request) (page.List[shopapi.Sale], error) {
+func (s *Shop) readSales(ctx context.Context, of rpc.Endpoint[page.Request, page.List[stockapi.Sale]], request page.Request) (page.List[reading], error) {
 	rows, err := of.Call(ctx, s.databases.Stock, request)
 	// One node of a cluster may be down, and the list must still show the sales of the others.
 	states, _ := s.gates.Sales.States(ctx, page.Map(rows, func(row stockapi.Sale) string { return row.ID }).Items...)
-	return page.Map(rows, func(row stockapi.Sale) shopapi.Sale { return saleOf(row, states[row.ID]) }), err
+	return page.Map(rows, func(row stockapi.Sale) reading { return readingOf(row, states[row.ID]) }), err
 }
 
 // Stats reads a sale's gate and its row.

@@ -4,8 +4,6 @@ package shop
 import (
 	"context"
 
-	"golang.org/x/sync/singleflight"
-
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/internal/outcomes"
 	"seckill/seckill-api/internal/relay"
@@ -15,18 +13,21 @@ const maxWaiters = 10_000
 
 // Shop serves buyers and operators.
 type Shop struct {
+	Window *Window
+
 	gates     gate.Gates
 	databases outcomes.Finder
 	relay     *relay.Relay
 	// branches are the keys of the added branches, in order.
 	branches []string
 	waiters  chan struct{}
-	listing  singleflight.Group
 }
 
 // New returns a shop.
 func New(gates gate.Gates, databases outcomes.Finder, relay *relay.Relay, branches []string) *Shop {
-	return &Shop{gates: gates, databases: databases, relay: relay, branches: branches, waiters: make(chan struct{}, maxWaiters)}
+	s := &Shop{gates: gates, databases: databases, relay: relay, branches: branches, waiters: make(chan struct{}, maxWaiters)}
+	s.Window = newWindow(s)
+	return s
 }
 
 // Ready reports whether purchases can queue.

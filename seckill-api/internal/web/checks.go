@@ -15,7 +15,7 @@ const wholeSaleTimeout = 10 * time.Minute
 var healthy = shopapi.Health{Status: "ok"}
 
 func (a *api) serveChecks() {
-	serve(a, shopapi.CheckHealth, func(context.Context, shopapi.None) (shopapi.Health, error) { return healthy, nil })
+	serveDirectly(a, shopapi.CheckHealth, func(c call) error { return c.send(&healthy) })
 	serve(a, shopapi.CheckReadiness, func(ctx context.Context, _ shopapi.None) (shopapi.Health, error) {
 		return healthy, a.Shop.Ready(ctx)
 	})

@@ -3,8 +3,6 @@ package web
 import (
 	"context"
 
-	"seckill/internal/draw"
-	"seckill/internal/page"
 	"seckill/seckill-api/shopapi"
 	"seckill/stock-svc/stockapi"
 )
@@ -37,9 +35,6 @@ func (a *api) serveDraws() {
 	})
 	serve(a, shopapi.GetEntry, func(ctx context.Context, in shopapi.EntryPath) (shopapi.Entry, error) {
 		return a.Entries.Read(ctx, stockapi.EntryKey(in))
-	})
-	serve(a, shopapi.ListDraw, func(ctx context.Context, in shopapi.SalePage) (page.List[draw.Result], error) {
-		return stockapi.ListResults.Call(ctx, a.Stock, stockapi.ResultQuery{Sale: in.Sale, Page: in.Request})
 	})
 }
 

@@ -14,10 +14,10 @@ import (
 )
 
 func (a *api) servePurchases() {
-	// Huma documents this route and does not run it: in a rush, its parsing would be paid for by every buyer.
-	buy := serve(a, shopapi.Buy, nil)
-	buy.documented.Responses["202"].Headers = header(echo.HeaderLocation, "Where to read the purchase.")
-	buy.run = func(c call) error { return a.buy(c, buy.documented.RequestBody.Content["application/json"].Schema) }
+	var rules *huma.Schema
+	buy := serveDirectly(a, shopapi.Buy, func(c call) error { return a.buy(c, rules) })
+	rules = buy.RequestBody.Content["application/json"].Schema
+	buy.Responses["202"].Headers = header(echo.HeaderLocation, "Where to read the purchase.")
 
 	serve(a, shopapi.GetOwnPurchase, func(ctx context.Context, in shopapi.PurchaseQuery) (shopapi.Purchase, error) {
 		purchase, err := a.Shop.Purchase(ctx, in.Sale, callOf(ctx).buyer.ID, in.ID, in.Wait.Duration())

@@ -67,6 +67,14 @@ func serve[In, Out any](a *api, route shopapi.Route[In, Out], handle func(contex
 	return e
 }
 
+// serveDirectly is for the few routes that a whole crowd calls, where huma's parsing would be most of the work.
+// Huma only documents the route, and handle reads what it needs. It returns the route's entry in the document.
+func serveDirectly[In, Out any](a *api, route shopapi.Route[In, Out], handle func(call) error) *huma.Operation {
+	e := serve(a, route, nil)
+	e.run = handle
+	return e.documented
+}
+
 // adapter lets huma add its routes to Echo, behind the checks that are the same for every route.
 type adapter struct{ *api }
 

@@ -12,11 +12,7 @@ import (
 )
 
 func (a *api) serveSales() {
-	serve(a, shopapi.ListSales, a.Shop.Sales)
 	serve(a, shopapi.ListAllSales, a.Shop.AllSales)
-	serve(a, shopapi.GetSale, func(ctx context.Context, in shopapi.SalePath) (shopapi.Sale, error) {
-		return a.Shop.Sale(ctx, in.Sale)
-	})
 	serve(a, shopapi.CreateSale, a.createSale).maxBody = maxTermsBytes
 	serve(a, shopapi.EditSale, a.editSale).maxBody = maxTermsBytes
 	serve(a, shopapi.RestockSale, func(ctx context.Context, in shopapi.RestockRequest) (shopapi.Sale, error) {

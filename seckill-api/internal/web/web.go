@@ -66,6 +66,7 @@ func New(config Config) (http.Handler, error) {
 	}
 	a.huma = a.newHuma()
 	a.serveChecks()
+	a.serveWindow()
 	a.serveSales()
 	a.servePurchases()
 	a.serveDraws()
