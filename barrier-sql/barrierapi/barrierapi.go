@@ -3,10 +3,9 @@
 package barrierapi
 
 import (
-	"crypto/hmac"
-	"crypto/sha256"
-	"encoding/hex"
 	"time"
+
+	"seckill/internal/secret"
 )
 
 // Pattern is a kind of global transaction.
@@ -51,12 +50,9 @@ const (
 	FenceParameter = "fence"
 )
 
-// Sign returns the credential of a gid. DTM stores and shows credentials, so each is good for one gid alone.
-func Sign(secret, gid string) string {
-	mac := hmac.New(sha256.New, []byte(secret))
-	mac.Write([]byte(gid))
-	return hex.EncodeToString(mac.Sum(nil))
-}
+// Sign returns the credential of a gid: its HMAC-SHA256 by a secret key, in hex.
+// DTM stores and shows credentials, so each is good for one gid alone.
+func Sign(key, gid string) string { return secret.Pair{Current: key}.Sign(gid) }
 
 // NotSent is the body of a 409 to a message's check, if the sender has neither committed nor refused.
 const NotSent = "the sender's local transaction did not commit"

@@ -75,7 +75,7 @@ type Secrets struct {
 	StockTokenPrevious    string `env:"SECKILL_STOCK_TOKEN_PREVIOUS" roles:"stock" help:"Also accepted, during a rotation."`
 	OrderToken            string `env:"SECKILL_ORDER_TOKEN" roles:"api,order" needed:"" help:"Opens the order role."`
 	OrderTokenPrevious    string `env:"SECKILL_ORDER_TOKEN_PREVIOUS" roles:"order" help:"Also accepted, during a rotation."`
-	BranchSecret          string `env:"SECKILL_BRANCH_SECRET" roles:"api,stock,order" needed:"" help:"Signs each transaction's credential for its branches."`
+	BranchSecret          string `env:"SECKILL_BRANCH_SECRET" roles:"api,stock,order" needed:"" help:"Signs each transaction's credential for added branches."`
 	BranchSecretPrevious  string `env:"SECKILL_BRANCH_SECRET_PREVIOUS" roles:"stock,order" help:"Also accepted, during a rotation."`
 }
 
