@@ -121,7 +121,7 @@ func (r *run) start(ctx context.Context, dir string) (err error) {
 	}
 	r.branch.locked(func() { r.branch.secret = r.BranchSecret })
 	if r.ReplicatedRedis != nil {
-		if err := r.setVerdict(ctx, slowVerdict); err != nil {
+		if err := r.holdSentinels(ctx); err != nil {
 			return err
 		}
 	}

@@ -69,7 +69,7 @@ func (s *schedule) next() round {
 			break
 		}
 		longest := shortFault
-		if s.dice.IntN(10) == 0 {
+		if s.dice.IntN(20) == 0 {
 			longest = longFault
 		}
 		lasts := minFault + time.Duration(s.dice.Int64N(int64(longest-minFault)))

@@ -5,20 +5,24 @@ import (
 	"errors"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"seckill/internal/loop"
 )
 
 const (
-	// The Sentinels call a master dead after quickVerdict during a failover fault, and otherwise after slowVerdict.
-	// So no other fault turns into a failover that the run has not counted.
-	quickVerdict, slowVerdict = time.Second, time.Hour
-	// Sentinels do not promote a replica that has been cut off for ten times their verdict.
+	// sentinelGroup is the name under which the rig's Sentinels watch the master.
+	sentinelGroup = "gate"
 	maxReplicaLag = 3 * time.Second
+	// timeToNotice is about how long the master is dead before the Sentinels are told.
+	timeToNotice = time.Second
 )
 
-func (r *run) setVerdict(ctx context.Context, after time.Duration) (err error) {
+// holdSentinels keeps the Sentinels from calling a master dead by themselves. Otherwise a freeze, or
+// just a busy machine, would turn into a failover in the middle of another fault's clearing up.
+func (r *run) holdSentinels(ctx context.Context) (err error) {
 	for _, sentinel := range r.ReplicatedRedis.Sentinels {
-		err = errors.Join(err, sentinel.Do(ctx, "SENTINEL", "SET", "gate", "down-after-milliseconds", after.Milliseconds()).Err())
+		err = errors.Join(err, sentinel.Do(ctx, "SENTINEL", "SET", sentinelGroup, "down-after-milliseconds", time.Hour.Milliseconds()).Err())
 	}
 	return err
 }
@@ -26,11 +30,23 @@ func (r *run) setVerdict(ctx context.Context, after time.Duration) (err error) {
 // failOver cuts off the replica, kills the master a little later, and has the Sentinels promote
 // the replica. Whatever the master has written since the cut is lost.
 func failOver(ctx context.Context, r *run, f fault) error {
-	if err := errors.Join(r.ReplicatedRedis.CutReplica(ctx), loop.Sleep(ctx, min(f.lasts, maxReplicaLag)), r.setVerdict(ctx, quickVerdict)); err != nil {
+	servers := r.ReplicatedRedis
+	old, _, err := servers.Roles(ctx)
+	if err := errors.Join(err, servers.CutReplica(ctx), loop.Sleep(ctx, min(f.lasts, maxReplicaLag))); err != nil {
 		return err
 	}
 	r.crowd.failedOver = true
-	return errors.Join(r.ReplicatedRedis.FailOver(ctx), r.setVerdict(ctx, slowVerdict))
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return servers.FailOver(ctx) })
+	group.Go(func() error {
+		return eventually(ctx, timeToNotice, func() error {
+			if old.PID() != 0 {
+				return errors.New("the master is still up")
+			}
+			return servers.Sentinels[0].Do(ctx, "SENTINEL", "FAILOVER", sentinelGroup).Err()
+		})
+	})
+	return group.Wait()
 }
 
 // fillRedis puts Redis over its maxmemory, so that it refuses every command that needs memory.
