@@ -5,17 +5,14 @@ import (
 	"database/sql"
 	"errors"
 	"flag"
-	"fmt"
 	"math/rand/v2"
-	"slices"
-	"strconv"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"seckill/orchestrator/dtmapi"
+	"seckill/lab/bank"
 	"seckill/stack/process"
 )
 
@@ -46,20 +43,19 @@ func TestEveryPatternKeepsTheTotalThroughKillsAndTwoPlainWritesDoNot(t *testing.
 
 	require.Eventually(t, s.isAtRest, patience, poll, "no transaction, lock or prepared branch may remain")
 	for _, pattern := range patterns {
-		assert.NoError(t, s.balance(pattern), pattern)
+		assert.Zero(t, s.audit(pattern), pattern)
 	}
-	assert.Error(t, s.balance(control))
+	assert.NotZero(t, s.audit(bank.Plain))
 }
 
-func (s *system) credited(pattern string) int {
-	count, _ := s.admin.Value(s.t.Context(), "SELECT COUNT(*) FROM bank1.entries WHERE pattern = ?", pattern)
-	n, _ := strconv.Atoi(count) // 0 while the database is down
-	return n
+func (s *system) credited(pattern bank.Pattern) (count int64) {
+	s.banks[bank.West].DB.Model(&bank.Booking{}).Where("pattern = ?", pattern).Count(&count) // 0 while the database is down
+	return count
 }
 
 // awaitProgress waits until every pattern has made more transfers, so that each kill finds them all at work.
 func (s *system) awaitProgress() {
-	before := map[string]int{}
+	before := map[bank.Pattern]int64{}
 	for _, pattern := range patterns {
 		before[pattern] = s.credited(pattern)
 	}
@@ -69,29 +65,17 @@ func (s *system) awaitProgress() {
 }
 
 func (s *system) isAtRest() bool {
-	for _, status := range []dtmapi.Status{dtmapi.Prepared, dtmapi.Submitted, dtmapi.Aborting} {
-		if page, err := s.DTM.List(s.t.Context(), dtmapi.Filter{Status: status, Limit: 1}); err != nil || len(page.Transactions) > 0 {
-			return false
-		}
-	}
-	for _, bank := range s.banks {
-		if len(bank.Column("SELECT gid FROM global_locks UNION ALL SELECT gid FROM undo_log")) > 0 {
-			return false
-		}
-	}
+	atRest, _ := s.banks.AtRest(s.t.Context()) // an error is not rest
 	_, err := s.admin.Value(s.t.Context(), "XA RECOVER")
-	return errors.Is(err, sql.ErrNoRows)
+	return atRest && errors.Is(err, sql.ErrNoRows)
 }
 
-// balance checks that the banks have the money that they began with, and have booked the same transfers.
-func (s *system) balance(pattern string) error {
-	total, err := s.admin.Value(s.t.Context(),
-		"SELECT SUM(balance) FROM (SELECT * FROM bank0.accounts UNION ALL SELECT * FROM bank1.accounts) AS a WHERE pattern = ?", pattern)
-	require.NoError(s.t, err)
-	const booked = "SELECT id FROM entries WHERE pattern = ? ORDER BY id"
-	debits, credits := s.banks[0].Column(booked, pattern), s.banks[1].Column(booked, pattern)
-	if want := strconv.Itoa(2 * accounts * opening); total != want || !slices.Equal(debits, credits) {
-		return fmt.Errorf("the banks have %s of %s, with %d debits and %d credits", total, want, len(debits), len(credits))
+func (s *system) audit(pattern bank.Pattern) bank.Discrepancy {
+	all := bank.Accounts{Pattern: pattern}
+	for i := range accounts {
+		all.IDs = append(all.IDs, i+1)
 	}
-	return nil
+	found, err := s.banks.Audit(s.t.Context(), all, opening)
+	require.NoError(s.t, err)
+	return found
 }

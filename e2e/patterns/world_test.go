@@ -5,7 +5,6 @@ package patterns_test
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
 	"log"
 	"net"
@@ -20,8 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"seckill/e2e/books"
-	"seckill/orchestrator/dtmapi"
-	"seckill/orchestrator/flow"
+	"seckill/lab/bank"
 	"seckill/stack/process"
 	"seckill/stack/rig"
 	"seckill/stack/servers"
@@ -29,8 +27,7 @@ import (
 )
 
 const (
-	branchSecret = "the banks' secret"
-	opening      = 1_000_000
+	accounts, opening = 4, 1_000_000
 
 	programVariable = "PATTERNS_PROGRAM"
 	worldVariable   = "PATTERNS_WORLD"
@@ -40,13 +37,9 @@ const (
 
 // world is what each process needs to know of the others.
 type world struct {
-	Seed                uint64
-	DTM                 dtmapi.Client
-	DSNs, Sockets, URLs [2]string
-}
-
-func (w world) flows() *flow.Client {
-	return flow.New(flow.Config{DTM: w.DTM, BranchSecret: branchSecret})
+	bank.Config
+	Seed    uint64
+	Sockets [2]string
 }
 
 func TestMain(m *testing.M) {
@@ -57,8 +50,8 @@ func TestMain(m *testing.M) {
 	}
 	var w world
 	err := json.Unmarshal([]byte(os.Getenv(worldVariable)), &w)
-	if bank, notBank := strconv.Atoi(program); err == nil && notBank == nil {
-		err = serveBank(context.Background(), w, bank)
+	if side, notBank := strconv.Atoi(program); err == nil && notBank == nil {
+		err = serveBank(context.Background(), w, bank.Side(side))
 	} else if err == nil {
 		err = sendTransfers(context.Background(), w)
 	}
@@ -69,7 +62,8 @@ func TestMain(m *testing.M) {
 type system struct {
 	world
 	t                     *testing.T
-	banks                 [2]books.Database
+	banks                 bank.Pair
+	tables                [2]books.Database
 	services              [2]*process.Process
 	coordinator, database *process.Process
 	admin                 servers.Admin
@@ -85,15 +79,15 @@ func start(t *testing.T, seed uint64) *system {
 	})
 	require.NoError(t, err)
 	t.Cleanup(stack.Close)
-	s := &system{world: world{Seed: seed, DTM: stack.DTM}, t: t, admin: pair.MySQL.Admin, database: pair.MySQL.Process, coordinator: stack.Process(rig.Orchestrator).Process}
-	for bank := range s.banks {
-		s.openAccounts(bank)
-		s.Sockets[bank] = filepath.Join(stack.Dir, fmt.Sprint("bank", bank))
-		s.URLs[bank] = front(t, s.Sockets[bank])
+	s := &system{world: world{Seed: seed, Config: bank.Config{DTM: stack.DTM, Secret: "the banks' secret"}}, t: t, admin: pair.MySQL.Admin, database: pair.MySQL.Process, coordinator: stack.Process(rig.Orchestrator).Process}
+	for _, side := range []bank.Side{bank.East, bank.West} {
+		s.openAccounts(side)
+		s.Sockets[side] = filepath.Join(stack.Dir, side.String())
+		s.URLs[side] = front(t, s.Sockets[side])
 	}
-	for bank := range s.services {
-		s.services[bank] = s.run(strconv.Itoa(bank), func(ctx context.Context) error {
-			conn, err := new(net.Dialer).DialContext(ctx, "unix", s.Sockets[bank])
+	for side := range s.services {
+		s.services[side] = s.run(strconv.Itoa(side), func(ctx context.Context) error {
+			conn, err := new(net.Dialer).DialContext(ctx, "unix", s.Sockets[side])
 			if err == nil {
 				err = conn.Close()
 			}
@@ -103,18 +97,14 @@ func start(t *testing.T, seed uint64) *system {
 	return s
 }
 
-func (s *system) openAccounts(bank int) {
-	dsn, err := s.admin.CreateDatabase(s.t.Context(), fmt.Sprint("bank", bank), "password")
+func (s *system) openAccounts(side bank.Side) {
+	dsn, err := s.admin.CreateDatabase(s.t.Context(), side.String(), "password")
 	require.NoError(s.t, err)
-	s.DSNs[bank], s.banks[bank] = dsn, books.Connect(s.t, dsn)
-	db, _, err := openBank(s.t.Context(), dsn)
+	s.DSNs[side], s.tables[side] = dsn, books.Connect(s.t, dsn)
+	s.banks[side], err = bank.Open(s.t.Context(), s.Config, side)
 	require.NoError(s.t, err)
-	require.NoError(s.t, db.AutoMigrate(&account{}, &entry{}))
-	for _, pattern := range append(patterns, control) {
-		for id := range accounts {
-			require.NoError(s.t, db.Create(&account{Pattern: pattern, ID: id + 1, Balance: opening}).Error)
-		}
-	}
+	s.t.Cleanup(s.banks[side].Close)
+	require.NoError(s.t, s.banks[side].OpenAccounts(s.t.Context(), accounts, opening))
 }
 
 // front keeps a bank's port while its process is down, and cuts the calls that come meanwhile.

@@ -37,6 +37,10 @@ var All = []Experiment{
 	badPurchase,
 	fastAndSlow,
 	rabbitMQKilled,
+	xaInDoubt,
+	atRollback,
+	atDirtyWrite,
+	senderDies,
 }
 
 // Experiment is a prediction and the story that tests it.

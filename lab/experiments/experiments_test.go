@@ -35,7 +35,7 @@ func options(t *testing.T, out io.Writer) experiments.Options {
 func TestEveryExperimentGoesAsPredicted(t *testing.T) {
 	var running errgroup.Group
 	running.SetLimit(atOnce)
-	for _, experiment := range slices.Backward(experiments.All) { // the broker's is the last, and by far the slowest
+	for _, experiment := range slices.Backward(experiments.All) { // the broker's is near the end, and by far the slowest
 		for _, mode := range experiment.Modes() {
 			running.Go(func() error {
 				t.Run(experiment.Name+"/"+string(mode), func(t *testing.T) {

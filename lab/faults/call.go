@@ -22,6 +22,8 @@ type Call struct {
 	// Op is a branch's step (action, compensate, try, confirm, cancel), or else the path's last part,
 	// such as the orchestrator's prepare, registerBranch, submit, abort and query.
 	Op string
+	// Type is DTM's trans_type, on a call to a branch.
+	Type barrierapi.Pattern
 	// Fence marks an undo that the settler sends itself, after the transaction has failed.
 	Fence bool
 	Body  []byte
@@ -66,7 +68,7 @@ func readCall(role rig.Role, request *http.Request) (call Call, err error) {
 	query := request.URL.Query()
 	call = Call{
 		Role: role, Path: request.URL.Path, GID: query.Get("gid"), Op: cmp.Or(query.Get("op"), path.Base(request.URL.Path)),
-		Fence: query.Has(barrierapi.FenceParameter), request: request,
+		Type: barrierapi.Pattern(query.Get("trans_type")), Fence: query.Has(barrierapi.FenceParameter), request: request,
 	}
 	if request.Body != nil {
 		body := bytes.NewBuffer(make([]byte, 0, max(request.ContentLength, 0)+bytes.MinRead))

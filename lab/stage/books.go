@@ -97,11 +97,15 @@ func (s *Stage) Rows(label string) Books {
 		table("order", "orders", s.describe(books.Orders)),
 		table("", "barrier", s.barrierRows(s.OrderDB, gids)),
 	)
+	s.showRows(label, lines)
+	return books
+}
+
+func (s *Stage) showRows(label string, lines []string) {
 	if s.ctx.Err() == nil {
 		indent := fmt.Sprintf("\n%*s", noteColumn, "") + s.screen.Paint(screen.Cyan, "│ ")
 		s.screen.Show("\n%s  %s%s\n", s.screen.Paint(screen.Cyan, fmt.Sprintf("%9s", label)), s.screen.Paint(screen.Cyan, "│ "), strings.Join(lines, indent))
 	}
-	return books
 }
 
 func (s *Stage) showsBarriers() bool {

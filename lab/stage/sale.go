@@ -54,6 +54,10 @@ func (s *Stage) AwaitRemaining(units int64) {
 // Begin shows the rows as they are, and starts the timeline.
 func (s *Stage) Begin() {
 	s.Rows("Before")
+	s.startTimeline()
+}
+
+func (s *Stage) startTimeline() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.act.began, s.act.deliveries = time.Now(), nil

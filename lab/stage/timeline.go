@@ -95,6 +95,8 @@ func (s *Stage) showDelivery(d faults.Delivery) {
 		s.Line(errand[0], string(d.Role), errand[1], style, result)
 	}
 	switch disturbed := d.Copy || d.Fault.DropRequest || d.Fault.DropReply || d.Fault.Overtake; {
+	case d.Role == East || d.Role == West:
+		s.showBankCall(d, style, result)
 	case d.Branch():
 		s.showBranchCall(d, style, result)
 	case disturbed && d.Role == rig.Orchestrator && toDTM[d.Op] != "":
