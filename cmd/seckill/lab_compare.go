@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"time"
 
@@ -19,8 +18,9 @@ type labCompareCommand struct {
 	Chart    string        `placeholder:"FILE" help:"Also draw an SVG chart into this file."`
 }
 
-func (c *labCompareCommand) Run(ctx context.Context) error {
-	slog.SetLogLoggerLevel(slog.LevelError) // the banks would warn of the faults that the run itself causes
+func (c *labCompareCommand) Run(ctx context.Context) error { return onThrowAwayStack(ctx, c.run) }
+
+func (c *labCompareCommand) run(ctx context.Context) error {
 	results, err := compare.Run(ctx, compare.Options{Duration: c.Duration, Progress: os.Stderr})
 	switch {
 	case err != nil:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -77,6 +78,8 @@ func onThrowAwayStack(ctx context.Context, run func(context.Context) error) erro
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGHUP)
 	defer stop()
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // the write then fails, instead of ending the program
+	// The lab serves its banks itself, and they would warn of the faults that it causes.
+	slog.SetLogLoggerLevel(slog.LevelError)
 	err := run(ctx)
 	if err != nil && ctx.Err() != nil || errors.Is(err, syscall.EPIPE) {
 		return interrupted

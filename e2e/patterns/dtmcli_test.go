@@ -11,6 +11,7 @@ import (
 
 	"seckill/barrier-sql/barrierapi"
 	_ "seckill/internal/dtmlog" // dtmcli logs through it
+	"seckill/lab/bank"
 )
 
 // callWithDTMsClient follows docs/transactions.md.
@@ -22,10 +23,10 @@ func (s *system) callWithDTMsClient(t *testing.T) {
 		return nil
 	})
 	options := func(gid string) dtmcli.TransOptions {
-		return dtmcli.TransOptions{WaitResult: true, BranchHeaders: map[string]string{barrierapi.CredentialHeader: barrierapi.Sign(branchSecret, gid)}}
+		return dtmcli.TransOptions{WaitResult: true, BranchHeaders: map[string]string{barrierapi.CredentialHeader: barrierapi.Sign(s.Secret, gid)}}
 	}
-	one := func(gid string) transfer { return transfer{ID: gid, Pattern: "dtmcli", Amount: 1, Account: 1} }
-	credit := s.URLs[1] + "/branch"
+	one := func(gid string) bank.Transfer { return bank.Transfer{ID: gid, Pattern: "dtmcli", Amount: 1, Account: 1} }
+	credit := s.URLs[bank.West] + "/branch"
 
 	saga := dtmcli.NewSaga(s.DTM.URL, "its-saga").Add(credit, credit, one("its-saga"))
 	saga.TransOptions = options(saga.Gid)
@@ -35,7 +36,8 @@ func (s *system) callWithDTMsClient(t *testing.T) {
 	require.NoError(t, message.Submit())
 	require.NoError(t, dtmcli.TccGlobalTransaction2(s.DTM.URL, "its-tcc", func(tcc *dtmcli.Tcc) { tcc.TransOptions = options(tcc.Gid) },
 		func(tcc *dtmcli.Tcc) (*resty.Response, error) {
-			return tcc.CallBranch(one(tcc.Gid), credit, credit, credit)
+			url := s.URLs[bank.West] + "/tcc"
+			return tcc.CallBranch(one(tcc.Gid), url, url, url)
 		}))
-	assert.Equal(t, []string{"its-message", "its-saga", "its-tcc"}, s.banks[1].Column("SELECT id FROM entries WHERE pattern = 'dtmcli' ORDER BY id"))
+	assert.Equal(t, []string{"its-message", "its-saga", "its-tcc"}, s.tables[bank.West].Column("SELECT id FROM bookings WHERE pattern = 'dtmcli' ORDER BY id"))
 }
