@@ -62,7 +62,11 @@ func spend(tx *gorm.DB, code, purchase, gid string) (reason string, _ error) {
 
 // giveBack frees the coupons that this transaction spent, and no others.
 func giveBack(tx *gorm.DB, call barrier.Call[batch]) error {
-	return tx.Table("coupons").Where("gid = ?", call.GID).Updates(map[string]any{"purchase_id": nil, "gid": nil}).Error
+	return free(tx.Where("gid = ?", call.GID))
+}
+
+func free(chosen *gorm.DB) error {
+	return chosen.Table("coupons").Updates(map[string]any{"purchase_id": nil, "gid": nil}).Error
 }
 
 // normal forgives the case and the outer spaces of a code that was typed or pasted.

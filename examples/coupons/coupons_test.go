@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -34,12 +35,13 @@ func TestOnlyThePurchasesWithBadCouponsFail(t *testing.T) {
 			t.Cleanup(server.Close)
 			stack := servetest.Start(t, "--branch", "coupon="+server.URL, "--lanes", "1")
 			coupons := config{DSN: stack.Database("coupons"), BranchSecret: os.Getenv("SECKILL_BRANCH_SECRET"), Codes: []string{"A", "B", "C", "SPARE"}}
+			coupons.API, coupons.Token = os.Getenv("SECKILL_URL"), os.Getenv("SECKILL_OPERATOR_TOKEN")
 			handler, err := coupons.open(t.Context())
 			require.NoError(t, err)
 			stack.Run("sale", "create", "kettle", "--name", "Kettle", "--stock", "10", "--price", "100", "--mode", mode)
 
 			tokens, ids := map[string]string{}, map[string]string{}
-			for buyer := range strings.FieldsSeq("first good unknown none typed same-batch later at-limit next") {
+			for buyer := range strings.FieldsSeq("first good unknown none typed same-batch later at-limit next heir") {
 				tokens[buyer] = stack.Run("token", buyer)
 			}
 			buy := func(buyer, coupon string) {
@@ -85,6 +87,13 @@ func TestOnlyThePurchasesWithBadCouponsFail(t *testing.T) {
 			assert.Equal(t, "failed limit_reached", outcome("at-limit"))
 			buy("next", "SPARE")
 			assert.Equal(t, "ordered", outcome("next"))
+
+			// An order that ends gives its coupon back, and no other.
+			stack.Run("order", "cancel", ids["first"])
+			assert.Eventually(t, func() bool { return len(stack.Column(coupons.DSN, spent)) < 4 }, time.Minute, 50*time.Millisecond)
+			assert.Equal(t, []string{"B " + ids["good"], "C " + ids["typed"], "SPARE " + ids["next"]}, stack.Column(coupons.DSN, spent))
+			buy("heir", "A")
+			assert.Equal(t, "ordered", outcome("heir"))
 		})
 	}
 }

@@ -27,6 +27,8 @@ type config struct {
 	DSN          string   `required:"" env:"COUPONS_DSN" help:"The coupons' database, as user:password@tcp(host:3306)/name."`
 	BranchSecret string   `required:"" env:"SECKILL_BRANCH_SECRET" help:"Checks each call's credential."`
 	Previous     string   `env:"SECKILL_BRANCH_SECRET_PREVIOUS" help:"Also accepted, during a rotation."`
+	API          string   `required:"" env:"SECKILL_URL" help:"The API, whose events say which orders have ended."`
+	Token        string   `required:"" env:"SECKILL_OPERATOR_TOKEN" help:"Reads the events. A viewer's token will do."`
 }
 
 func main() {
@@ -47,7 +49,7 @@ func (c *config) serve(ctx context.Context) error {
 	return (&http.Server{Handler: handler, ReadTimeout: 10 * time.Second}).Serve(listener)
 }
 
-// open creates the table, issues the codes and puts the branch behind its barrier.
+// open creates the table, issues the codes, follows the events until ctx ends, and puts the branch behind its barrier.
 func (c *config) open(ctx context.Context) (http.Handler, error) {
 	db, err := gorm.Open(mysql.Open(c.DSN))
 	if err == nil {
@@ -61,6 +63,7 @@ func (c *config) open(ctx context.Context) (http.Handler, error) {
 	if err != nil {
 		return nil, err
 	}
+	go (&follower{db: db, api: c.API, token: c.Token}).run(ctx)
 	guard, err := barrier.New(ctx, db, c.BranchSecret, c.Previous)
 	return barrier.Handler(guard, branch), err
 }
