@@ -58,3 +58,9 @@ func (c Client) RetryAll(ctx context.Context) (int, error) {
 func (c Client) ForceStop(ctx context.Context, gid string) error {
 	return c.post(ctx, "forceStop", map[string]string{"gid": gid})
 }
+
+// GiveUp is ForceStop for a caller that sends the undos itself. Our orchestrator records the reason, as of
+// any other rollback. An unmodified DTM ignores it, so there the transaction reads as force-stopped.
+func (c Client) GiveUp(ctx context.Context, gid, reason string) error {
+	return c.post(ctx, "forceStop", map[string]string{"gid": gid, "rollback_reason": reason})
+}

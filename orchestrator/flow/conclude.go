@@ -48,7 +48,7 @@ func (c *Client) Stop(ctx context.Context, gid string) error {
 		case stored.Status == dtmapi.Submitted && stored.Type != string(barrierapi.Saga):
 			return ErrCannotStop
 		default:
-			lastErr = c.dtm.ForceStop(ctx, gid)
+			lastErr = c.dtm.GiveUp(ctx, gid, "its caller stopped it")
 		}
 	}
 	return errors.Join(errors.New("DTM did not stop the transaction"), lastErr)

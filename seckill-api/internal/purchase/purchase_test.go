@@ -100,7 +100,7 @@ func TestWhatVersion01LeftHalfDoneEndsAndItsCredentialOpensNothingElse(t *testin
 	require.NoError(t, transactions.Stop(ctx, "stopped"))
 	outcome, err := transactions.Conclude(ctx, "stopped")
 	require.NoError(t, err)
-	assert.Equal(t, "interrupted at stock: it was force-stopped", outcome.String())
+	assert.Equal(t, "interrupted at stock: its caller stopped it", outcome.String())
 
 	storeOld("orphan")
 	transactions.AdoptOld(ctx)

@@ -88,7 +88,7 @@ func newFixture(t *testing.T, stack *rig.Rig, mode batch.Mode) *fixture {
 }
 
 func (f *fixture) open(sale string, mode batch.Mode) {
-	_, err := stockapi.CreateSale.Call(f.ctx, f.services.Stock, stockapi.Creation{Sale: stockapi.Sale{ID: sale, Total: 10, PerBuyerLimit: 1, PayWithin: 600, Mode: mode}})
+	_, err := stockapi.CreateSale.Call(f.ctx, f.services.Stock, stockapi.Creation{Sale: stockapi.Sale{ID: sale, Total: 10, Price: 100, PerBuyerLimit: 1, PayWithin: 600, Mode: mode}})
 	require.NoError(f.t, err)
 }
 

@@ -85,7 +85,8 @@ func (s *Settler) findPurchase(ctx context.Context, sale, id string) (one batch.
 	return stockapi.FindPurchase.Call(ctx, s.databases.Stock, stockapi.Key{SaleID: sale, ID: id})
 }
 
-// abandon takes a transaction's holds and orders back. Its batch is told first, or its settler would take the stop for an operator's.
+// abandon takes a transaction's holds and orders back. Its batch is told first, because
+// on an unmodified DTM its settler would take the stop for an operator's force stop.
 func (s *Settler) abandon(ctx context.Context, sale, gid string) error {
 	open, err := s.queue.Batch(ctx, gate.ShardOf(sale), gid)
 	if err == nil {

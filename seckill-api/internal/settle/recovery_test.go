@@ -177,3 +177,18 @@ func TestATryThatTakesLongerThanACallBetweenRolesStillEnds(t *testing.T) {
 		assert.Equal(t, []string{sealed.GID}, f.Orders.Column("SELECT gid FROM orders WHERE status = 'unpaid'"))
 	}, batch.TCC)
 }
+
+func TestASettlersOwnStopNeedsNoRepairEvenIfRedisHasForgottenIt(t *testing.T) {
+	eachMode(t, func(t *testing.T, f *fixture) {
+		sealed := f.seal("li")
+		f.network.SetRule(func(call faults.Call) faults.Fault {
+			return faults.Fault{DropRequest: call.GID == sealed.GID && isAction(call, rig.Order)}
+		})
+		transactions := purchase.New(f.flows)
+		require.Error(t, transactions.Start(f.ctx, sealed.GID, sealed.Purchases))
+		require.NoError(t, transactions.Stop(f.ctx, sealed.GID))
+		f.settle(adopted(sealed))
+		assert.Equal(t, []string{"ordered"}, f.told("li"))
+		f.Agree(f.sale, 1)
+	}, batch.Saga)
+}
