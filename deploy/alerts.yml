@@ -35,6 +35,14 @@ groups:
           summary: Cancelled and expired units are not going back on sale.
           action: Check the stock role, the order role and Redis.
 
+      - alert: SeckillWebhookBehind
+        expr: max by (webhook) (seckill_webhook_lag_seconds) > 120
+        for: 3m
+        labels: {severity: warning}
+        annotations:
+          summary: The webhook {{ $labels.webhook }} has had an undelivered event for {{ $value | humanizeDuration }}.
+          action: Run `seckill webhook show` on it for the endpoint's last error.
+
       - alert: SeckillTransactionsInterrupted
         expr: sum(rate(seckill_compensations_total{cause="interrupted"}[3m])) > 0
         for: 5m

@@ -3,6 +3,7 @@ package ops_test
 import (
 	"encoding/json"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -13,6 +14,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"seckill/e2e/books"
+	"seckill/seckill-api/shopapi"
 	"seckill/stack/process"
 	"seckill/stack/rig"
 	"seckill/stack/stacktest"
@@ -25,6 +28,7 @@ var troubles = []struct{ alert, series, values string }{
 	{"SeckillPurchasesMakeNoProgress", `seckill_purchases_stuck`, "0x9 1x10"},
 	{"SeckillTurningBuyersAway", `seckill_admissions_total{result="unavailable"}`, "0 0 1x7 2+1x10"},
 	{"SeckillRelayBehind", `seckill_relay_lag_seconds`, "0x9 60+60x10"},
+	{"SeckillWebhookBehind", `seckill_webhook_lag_seconds{webhook="alerts"}`, "0x9 60+60x10"},
 	{"SeckillTransactionsInterrupted", `seckill_compensations_total{cause="interrupted"}`, "0 0 1x7 2+1x10"},
 	{"SeckillGateRebuilt", `seckill_gate_rebuilds_total`, "0x14 1x5"},
 	{"SeckillDeadLetters", `seckill_dead_letters_total`, "0x14 1x5"},
@@ -39,7 +43,18 @@ func TestEveryAlertFiresAtTheDefaultScrapeInterval(t *testing.T) {
 	require.NoError(t, err)
 	rules, err := os.ReadFile(path)
 	require.NoError(t, err)
-	exposed := send(t, http.MethodGet, stacktest.PackageStack(t).Process(rig.API).MetricsURL, "", "", nil).body
+	// A webhook's series exist only while it does.
+	stack, endpoint := stacktest.PackageStack(t), httptest.NewServer(http.NotFoundHandler())
+	defer endpoint.Close()
+	_, err = shopapi.PutWebhook.Call(t.Context(), stack.Operator, shopapi.WebhookRequest{Name: "alerts", Body: shopapi.NewWebhook{URL: endpoint.URL}})
+	require.NoError(t, err)
+	var exposed string
+	assert.Eventually(t, func() bool {
+		exposed = send(t, http.MethodGet, stack.Process(rig.API).MetricsURL, "", "", nil).body
+		return strings.Contains(exposed, "seckill_webhook_lag_seconds")
+	}, books.Patience, books.Poll)
+	_, err = shopapi.DeleteWebhook.Call(t.Context(), stack.Operator, shopapi.NamePath{Name: "alerts"})
+	require.NoError(t, err)
 
 	type object = map[string]any
 	var tests []object

@@ -52,8 +52,12 @@ func Of[T any](request Request, rows []T, position func(T) any) List[T] {
 	if len(rows) <= size {
 		return List[T]{Items: rows}
 	}
-	next := base64.RawURLEncoding.EncodeToString(jsonx.Marshal(position(rows[size-1])))
-	return List[T]{Items: rows[:size], Next: &next}
+	return List[T]{Items: rows[:size], Next: Cursor(position(rows[size-1]))}
+}
+
+// Cursor encodes a position for Request.Position.
+func Cursor(position any) *string {
+	return new(base64.RawURLEncoding.EncodeToString(jsonx.Marshal(position)))
 }
 
 // Map converts the items of a page.

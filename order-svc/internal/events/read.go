@@ -2,18 +2,18 @@ package events
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"gorm.io/gorm"
 
-	"seckill/internal/jsonx"
 	"seckill/internal/problem"
 	"seckill/order-svc/orderapi"
 )
+
+// maxRowsRead bounds the memory of one read, since a row can be 100 kB.
+const maxRowsRead = 128
 
 // ErrExpired is what a reader is told when events at its place have been purged.
 var ErrExpired = problem.New(problem.CursorExpired,
@@ -42,57 +42,28 @@ type Filter struct {
 	Origins []string
 }
 
-type row struct {
-	ID, Position  int64
-	Type          orderapi.EventType
-	SaleID        string
-	Actor, Reason string
-	At            time.Time
-	Members       []byte
-}
-
-// unpack returns the events of the rows that query finds.
-func unpack(query *gorm.DB) (stored []Stored, rowCount int, err error) {
-	var rows []row
-	if err := query.Select("id, COALESCE(position, 0) AS position, type, sale_id, actor, reason, at, members").Order("position").Find(&rows).Error; err != nil {
-		return nil, 0, fmt.Errorf("read events: %w", err)
-	}
-	for _, r := range rows {
-		var members []Member
-		if err := jsonx.Unmarshal(r.Members, &members); err != nil {
-			return nil, 0, fmt.Errorf("row %d of events: %w", r.ID, err)
-		}
-		// Row ids are given out again after a restore, so an event's id has the time in it too.
-		prefix := "evt_" + strconv.FormatInt(r.At.UnixMilli(), 36) + strconv.FormatInt(r.ID, 36) + "_"
-		stored = slices.Grow(stored, len(members))
-		for i, member := range members {
-			entry := Entry{Type: r.Type, Sale: r.SaleID, Cause: orderapi.Cause{Actor: r.Actor, Reason: r.Reason}, Member: member}
-			stored = append(stored, Stored{Entry: entry, Place: Place{r.Position, i}, ID: prefix + strconv.Itoa(i), At: r.At})
-		}
-	}
-	return stored, len(rows), nil
-}
-
 // Read returns up to limit events from a place on, as far as head, and the place at which to go on.
 func (l *Log) Read(ctx context.Context, from Place, head Head, filter Filter, limit int) (found []Stored, next Place, err error) {
 	db := l.db.WithContext(ctx)
 	if from.Position > head.LastPosition {
 		return nil, from, nil
 	}
-	// A row may hold one event or thousands, so the reads start small and grow.
-	for rows, position := 2, from.Position; ; rows = min(4*rows, maxRows) {
-		stored, rowCount, err := unpack(filter.rows(db, position, head.LastPosition, rows))
+	// A row may hold one event or a thousand, so the reads start small and grow.
+	for count, position := 2, from.Position; len(found) <= limit; count = min(4*count, maxRowsRead) {
+		rows, err := readRows(filter.rows(db, position, head.LastPosition, count))
 		if err != nil {
 			return nil, from, err
 		}
-		for _, event := range stored {
-			isNew := event.Place.Position > from.Position || event.Place.Index >= from.Index
-			if isNew && (filter.Subject == "" || event.Subject == filter.Subject) {
-				found = append(found, event)
+		for i := 0; i < len(rows) && len(found) <= limit; i++ {
+			position = rows[i].Position + 1
+			found, err = rows[i].appendTo(found, func(place Place, subject string) bool {
+				return (place.Position > from.Position || place.Index >= from.Index) && (filter.Subject == "" || subject == filter.Subject)
+			})
+			if err != nil {
+				return nil, from, err
 			}
-			position = event.Place.Position + 1
 		}
-		if rowCount < rows || len(found) > limit {
+		if len(rows) < count {
 			break
 		}
 	}
@@ -148,8 +119,8 @@ func (l *Log) At(ctx context.Context, places []Place) ([]Stored, error) {
 	for i, place := range places {
 		wanted[place], positions[i] = true, place.Position
 	}
-	stored, _, err := unpack(eventsBy(l.db.WithContext(ctx), "by_position").Where("position IN ?", slices.Compact(positions)))
-	return slices.DeleteFunc(stored, func(event Stored) bool { return !wanted[event.Place] }), err
+	query := eventsBy(l.db.WithContext(ctx), "by_position").Where("position IN ?", slices.Compact(positions))
+	return readEvents(query, func(place Place, _ string) bool { return wanted[place] })
 }
 
 // Since returns the place of the first event that happened at or after a time.
@@ -165,6 +136,5 @@ func (l *Log) Since(ctx context.Context, at time.Time, head Head) (Place, error)
 
 // OfOrigin returns the events that one transaction appended, whether or not they have been placed.
 func OfOrigin(tx *gorm.DB, origin string) ([]Stored, error) {
-	stored, _, err := unpack(eventsBy(tx, "by_origin").Where("origin = ?", origin))
-	return stored, err
+	return readEvents(eventsBy(tx, "by_origin").Where("origin = ?", origin), func(Place, string) bool { return true })
 }

@@ -2,7 +2,6 @@ package orders
 
 import (
 	"context"
-	"encoding/base64"
 	"slices"
 	"strings"
 	"time"
@@ -119,5 +118,5 @@ func (s *Store) ListEvents(ctx context.Context, q orderapi.EventQuery) (none pag
 	}
 	rendered, err := s.Render(ctx, stored)
 	rendered = slices.DeleteFunc(rendered, func(event orderapi.Event) bool { return event.Data == nil })
-	return page.List[orderapi.Event]{Items: rendered, Next: new(base64.RawURLEncoding.EncodeToString(jsonx.Marshal(next)))}, err
+	return page.List[orderapi.Event]{Items: rendered, Next: page.Cursor(next)}, err
 }

@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"gorm.io/gorm"
 
 	barrier "seckill/barrier-sql"
 	"seckill/internal/batch"
@@ -64,22 +63,6 @@ func callOf(sale string, from, to int) salebranch.Call {
 	return salebranch.Call{Delivery: barrier.Delivery{GID: sale, Pattern: barrier.Saga}, Payload: batch.Batch{lot}}
 }
 
-// rowsRead counts the rows and index entries that the server goes through for work.
-func rowsRead(t *testing.T, db *gorm.DB, work func() error) int {
-	t.Helper()
-	count := func() (sum int) {
-		var counters []struct{ Value int }
-		require.NoError(t, db.Raw("SHOW SESSION STATUS WHERE Variable_name LIKE 'Handler_read%' OR Variable_name = 'Handler_icp_attempts'").Scan(&counters).Error)
-		for _, counter := range counters {
-			sum += counter.Value
-		}
-		return sum
-	}
-	before := count()
-	require.NoError(t, work())
-	return count() - before
-}
-
 func TestWorkDoesNotGrowWithTheOrdersStored(t *testing.T) {
 	store, all := filled(t)
 	const size, fewRows = 7, 400 + 2*buyerStride
@@ -100,17 +83,17 @@ func TestWorkDoesNotGrowWithTheOrdersStored(t *testing.T) {
 				q.Page.Cursor = *page.Of(page.Request{Limit: 1}, want[skipped-1:], func(o *order) any { return o.seq }).Next
 			}
 			var got page.List[orderapi.Order]
-			require.Less(t, rowsRead(t, store.db, func() (err error) { got, err = store.List(ctx, q); return err }), fewRows, "%+v", q)
+			require.Less(t, stacktest.RowsRead(t, store.db, func() (err error) { got, err = store.List(ctx, q); return err }), fewRows, "%+v", q)
 			expected := page.Map(page.Of(q.Page, want[skipped:], func(o *order) any { return o.seq }), func(o *order) orderapi.Order { return o.Order })
 			require.JSONEq(t, string(jsonx.Marshal(expected)), string(jsonx.Marshal(got)), "%+v", q)
 		}
 	}
 
 	for _, q := range []orderapi.PaymentQuery{{}, {Status: orderapi.PaymentRefundDue}, {Status: orderapi.PaymentApplied}, {Reference: "id3"}} {
-		require.Less(t, rowsRead(t, store.db, func() error { _, err := store.ListPayments(ctx, q); return err }), fewRows, "%+v", q)
+		require.Less(t, stacktest.RowsRead(t, store.db, func() error { _, err := store.ListPayments(ctx, q); return err }), fewRows, "%+v", q)
 	}
-	require.Less(t, rowsRead(t, store.db, func() error { _, err := store.Due(ctx, orderapi.Poll{}); return err }), fewRows)
-	require.Less(t, rowsRead(t, store.db, func() error {
+	require.Less(t, stacktest.RowsRead(t, store.db, func() error { _, err := store.Due(ctx, orderapi.Poll{}); return err }), fewRows)
+	require.Less(t, stacktest.RowsRead(t, store.db, func() error {
 		_, err := store.Cancel(ctx, []orderapi.Cancelling{{Ref: orderapi.Ref{ID: "id900"}}})
 		return err
 	}), fewRows)
@@ -118,7 +101,7 @@ func TestWorkDoesNotGrowWithTheOrdersStored(t *testing.T) {
 	// Over 1,000 values, MariaDB plans an IN list in another way.
 	whole := callOf("large", 5000, 6024)
 	for name, work := range map[string]salebranch.Work{"confirm": Confirm, "remove": Remove} {
-		require.Less(t, rowsRead(t, store.db, func() error { return work(store.db.WithContext(ctx), whole) }), ordersStored, name)
+		require.Less(t, stacktest.RowsRead(t, store.db, func() error { return work(store.db.WithContext(ctx), whole) }), ordersStored, name)
 	}
 }
 

@@ -1,4 +1,4 @@
--- A refund that released none of a refunded order's units says nothing about restocking, so those are written off.
+-- Refunded units are written off unless a refund says that they were restocked.
 UPDATE orders FORCE INDEX (by_id)
 STRAIGHT_JOIN payments FORCE INDEX (by_order) ON payments.order_id = orders.id AND payments.reason = ''
 LEFT JOIN (
