@@ -24,7 +24,7 @@ const (
 // WebhookStatuses lists every status.
 var WebhookStatuses = []WebhookStatus{WebhookOK, WebhookBehind, WebhookFailing}
 
-// WebhookTerms is where to send which events. No types means all those about orders, payments and sales.
+// WebhookTerms is where to send which events. No types means all but those about staff and webhooks.
 // The order service checks each field.
 type WebhookTerms struct {
 	Name  string      `json:"name"`
