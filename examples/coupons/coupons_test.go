@@ -7,41 +7,32 @@ import (
 	"net/http/httptest"
 	"os"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"seckill/barrier-sql/barrierapi"
 	"seckill/stack/servetest"
 )
 
 func TestOnlyThePurchasesWithBadCouponsFail(t *testing.T) {
 	for _, mode := range []string{"saga", "tcc"} {
 		t.Run(mode, func(t *testing.T) {
-			// While the first call is kept waiting, the settler's one lane is busy and the other purchases share a batch.
-			var handler http.Handler
-			called, resume := make(chan struct{}), make(chan struct{})
-			firstCall := sync.OnceFunc(func() { close(called) })
-			server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				firstCall()
-				select {
-				case <-resume:
-					handler.ServeHTTP(w, r)
-				case <-t.Context().Done():
-				}
-			}))
+			mux := http.NewServeMux() // the stack needs the branch's URL, and the branch the stack's secret
+			server := httptest.NewServer(mux)
 			t.Cleanup(server.Close)
-			stack := servetest.Start(t, "--branch", "coupon="+server.URL, "--lanes", "1")
+			stack := servetest.Start(t, "--branch", "coupon="+server.URL)
 			coupons := config{DSN: stack.Database("coupons"), BranchSecret: os.Getenv("SECKILL_BRANCH_SECRET"), Codes: []string{"A", "B", "C", "SPARE"}}
 			coupons.API, coupons.Token = os.Getenv("SECKILL_URL"), os.Getenv("SECKILL_OPERATOR_TOKEN")
 			handler, err := coupons.open(t.Context())
 			require.NoError(t, err)
+			mux.Handle("/", handler)
 			stack.Run("sale", "create", "kettle", "--name", "Kettle", "--stock", "10", "--price", "100", "--mode", mode)
 
 			tokens, ids := map[string]string{}, map[string]string{}
-			for buyer := range strings.FieldsSeq("first good unknown none typed same-batch later at-limit next heir") {
+			for buyer := range strings.FieldsSeq("first good unknown none typed later at-limit next heir") {
 				tokens[buyer] = stack.Run("token", buyer)
 			}
 			buy := func(buyer, coupon string) {
@@ -56,18 +47,14 @@ func TestOnlyThePurchasesWithBadCouponsFail(t *testing.T) {
 				return strings.TrimSpace(found.Status + " " + found.Reason)
 			}
 			buy("first", "A")
-			<-called
-			buy("good", "B")
 			buy("unknown", "FAILURE") // a word that DTM would obey if the reply repeated it
+			buy("good", "B")
 			buy("none", "")
 			buy("typed", " c\n")
-			buy("same-batch", "B")
-			close(resume)
 			for _, buyer := range []string{"first", "good", "none", "typed"} {
 				assert.Equal(t, "ordered", outcome(buyer), buyer)
 			}
 			assert.Equal(t, "failed coupon_unknown", outcome("unknown"))
-			assert.Equal(t, "failed coupon_used", outcome("same-batch"))
 			buy("later", "A")
 			assert.Equal(t, "failed coupon_used", outcome("later"))
 
@@ -76,8 +63,20 @@ func TestOnlyThePurchasesWithBadCouponsFail(t *testing.T) {
 			assert.Equal(t, []string{"A " + ids["first"], "B " + ids["good"], "C " + ids["typed"]}, stack.Column(coupons.DSN, spent))
 			assert.Equal(t, []string{"first", "good", "none", "typed"}, stack.Column(orders, "SELECT buyer FROM orders ORDER BY buyer"))
 			assert.Equal(t, []string{"6"}, stack.Column(os.Getenv("SECKILL_STOCK_DSN"), "SELECT available FROM sales"))
-			assert.NotEmpty(t, stack.Column(coupons.DSN, "SELECT gid FROM barrier WHERE refusal LIKE '%coupon_unknown%' AND refusal LIKE '%coupon_used%'"),
-				"the bad coupons must have shared a batch")
+
+			// Which purchases share a batch depends on timing, so this one is made by hand.
+			shared := `[{"purchases": [{"id": "p1", "metadata": {"coupon": "SPARE"}}, {"id": "p2", "metadata": {"coupon": "SPARE"}},
+				{"id": "p3", "metadata": {"coupon": "?"}}, {"id": "p4", "metadata": {"coupon": " "}}]},
+				{"terms": {"branches": ["coupon"]}, "purchases": [{"id": "p5"}]}]`
+			deliver := func(op string) *httptest.ResponseRecorder {
+				request := httptest.NewRequest(http.MethodPost, "/?gid=shared&trans_type=saga&branch_id=02&op="+op, strings.NewReader(shared))
+				request.Header.Set(barrierapi.CredentialHeader, barrierapi.Sign(coupons.BranchSecret, "shared"))
+				reply := httptest.NewRecorder()
+				handler.ServeHTTP(reply, request)
+				return reply
+			}
+			assert.Equal(t, http.StatusConflict, deliver("action").Code)
+			assert.JSONEq(t, `{"refusal": {"p2": "coupon_used", "p3": "coupon_unknown", "p5": "coupon_unknown"}}`, deliver("compensate").Body.String())
 
 			// A refusal by the order service, which comes after the coupon's branch, gives the coupon back.
 			// The gate counts by buyer, so it knows nothing of an order that is moved to another in SQL.
