@@ -45,7 +45,7 @@ func TestMembersBuyFirstAndOthersAreToldWhyNot(t *testing.T) {
 	replay, err := s.with("ann", nil).Buy(t.Context(), s.ID, "key", shopapi.NewPurchase{}, 0)
 	require.NoError(t, err)
 	assert.Equal(t, first, replay, "a pass that has lapsed does not hide a purchase from its buyer")
-	require.NoError(t, s.edit(shopapi.SaleEdit{StartsAt: new(time.Now().Add(-time.Second))}))
+	require.NoError(t, s.edit(shopapi.SaleEdit{StartsAt: new(time.Now().Add(-time.Hour))}))
 	assert.Equal(t, "sold_out", s.buyAs(s.with("cy", human), shopapi.NewPurchase{}))
 	assert.Equal(t, "not_eligible", s.buy("script", ""))
 }
@@ -58,7 +58,7 @@ func TestTheSameRulesHoldForEntries(t *testing.T) {
 	}
 	s.setBlock(shopapi.BlockBuyer, s.ID+"di")
 	assert.Equal(t, []string{"not_eligible", "not_started", "ok", "not_eligible"}, []string{enter("ann", nil), enter("bo", human), enter("cy", member), enter("di", member)})
-	require.NoError(t, s.edit(shopapi.SaleEdit{StartsAt: new(time.Now().Add(-time.Second))}))
+	require.NoError(t, s.edit(shopapi.SaleEdit{StartsAt: new(time.Now().Add(-time.Hour))}))
 	require.NoError(t, s.DrawNow(t.Context()))
 	s.awaitWinners(1)
 }

@@ -95,7 +95,7 @@ func (s Sale) HighestLimit() int { return max(s.PerBuyerLimit, s.EarlierLimit) }
 
 // EarlyStart is when the sale starts for buyers with early access.
 func (s Sale) EarlyStart() time.Time {
-	if s.EarlyAccess == nil {
+	if s.EarlyAccess == nil || s.StartsAt.Before(s.EarlyAccess.StartsAt) {
 		return s.StartsAt
 	}
 	return s.EarlyAccess.StartsAt

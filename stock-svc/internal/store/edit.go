@@ -54,6 +54,9 @@ func (s *Store) EditSale(ctx context.Context, edit stockapi.Edit) (stockapi.Sale
 		}
 		sale.Closed = sale.Closed || edit.Close
 		normalizeWindow(sale)
+		if err := checkEarlyAccess(*sale); err != nil && edit.EarlyAccess != nil {
+			return err
+		}
 		if movesWindow {
 			return checkWindow(*sale)
 		}

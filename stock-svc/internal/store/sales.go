@@ -84,7 +84,7 @@ func (s *Store) CreateSale(ctx context.Context, creation stockapi.Creation) (sto
 		if sale.StartsAt.IsZero() {
 			sale.StartsAt = time.Now().UTC().Truncate(time.Second)
 		}
-		if err := checkWindow(sale); err != nil {
+		if err := cmp.Or(checkWindow(sale), checkEarlyAccess(sale)); err != nil {
 			return stockapi.Created{}, err
 		}
 		// Versions start at the time, so that they go on rising if a sale is deleted and its id used again.

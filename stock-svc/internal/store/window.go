@@ -22,11 +22,16 @@ func normalizeWindow(sale *stockapi.Sale) {
 	}
 }
 
-// checkWindow makes sure that the times which a sale has are in order.
-func checkWindow(sale stockapi.Sale) error {
+// checkEarlyAccess is for a request that sets it. A later one may move starts_at before it, to open the sale to all at once.
+func checkEarlyAccess(sale stockapi.Sale) error {
 	if early := sale.EarlyAccess; early != nil && early.StartsAt.After(sale.StartsAt) {
 		return problem.Field("early_access.starts_at", "%s is after starts_at, %s", early.StartsAt.Format(time.RFC3339), sale.StartsAt.Format(time.RFC3339))
 	}
+	return nil
+}
+
+// checkWindow makes sure that the times which a sale has are in order.
+func checkWindow(sale stockapi.Sale) error {
 	earlierName, earlier := "starts_at", sale.StartsAt
 	for _, next := range []struct {
 		name string
