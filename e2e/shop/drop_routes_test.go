@@ -19,6 +19,12 @@ func callDropRoutes(t *testing.T, b *browser, stack *rig.Rig) {
 	operator, buyer, public, admin := stack.OperatorToken, stack.Token(id), "/v1/sales/"+id, "/v1/admin/sales/"+id
 	b.send(operator, "PUT "+admin, `{"name":"Shoe","price":5,"variants":[{"id":"42","stock":0,"price":6}],"listed":false,"draw_at":"2999-01-01T00:00:00Z",
 		"requires":{"sub":"`+id+`"},"early_access":{"starts_at":"2020-01-01T00:00:00Z","requires":{"human":true}}}`).is(http.StatusCreated)
+	for _, terms := range []string{`{"variants":[{"id":"a","stock":null}]}`, `{"early_access":{"starts_at":null,"requires":{"a":1}}}`, `{"requires":{"a":[1]}}`} {
+		b.send(operator, "PATCH "+admin, terms).refuses(problem.Invalid, "")
+	}
+	require.NotRegexp(t, "draw|requires", string(b.send(operator, "PATCH "+admin, `{"draw_at":null,"early_access":null,"requires":null}`).is(ok).body))
+	b.send(buyer, "PUT "+public+"/entry", `{"variant":"42"}`).refuses(problem.Conflict, "not a draw")
+	b.send(operator, "PATCH "+admin, `{"draw_at":"2999-01-01T00:00:00Z"}`).is(ok)
 	b.send(buyer, "GET "+public+"/entry", "").refuses(problem.NotFound, "no entry")
 	b.send(buyer, "PUT "+public+"/entry", "").refuses(problem.Invalid, "variant")
 	b.send(buyer, "PUT "+public+"/entry", `{"variant":"42","quantity":2}`).refuses(problem.LimitReached, "")

@@ -42,7 +42,10 @@ func checkVariants(variants []NewVariant) error {
 	seen := map[string]bool{}
 	for i, variant := range variants {
 		switch field := fmt.Sprintf("variants[%d].id", i); {
-		case variant.ID == "": // The schema has refused it.
+		case variant.ID == "":
+			return problem.Field(field, "is required")
+		case variant.Stock == nil: // The schema lets null pass.
+			return problem.Field(fmt.Sprintf("variants[%d].stock", i), "is required")
 		case !variantID.MatchString(variant.ID):
 			return problem.Field(field, "must be visible characters, with single spaces between words")
 		case seen[variant.ID]:
@@ -72,6 +75,9 @@ func checkRequires(field string, required claims.Set) error {
 func checkEarlyAccess(early *claims.EarlyAccess) error {
 	if early == nil {
 		return nil
+	}
+	if early.StartsAt.IsZero() {
+		return problem.Field("early_access.starts_at", "is required")
 	}
 	if len(early.Requires) == 0 {
 		return problem.Field("early_access.requires", "must name a claim, or everyone would be early")

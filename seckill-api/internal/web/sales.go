@@ -5,7 +5,10 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"seckill/internal/claims"
+	"seckill/internal/jsonx"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 	"seckill/stock-svc/stockapi"
@@ -58,7 +61,19 @@ func (a *api) editSale(ctx context.Context, in shopapi.ToSale[shopapi.SaleEdit])
 	if edit.Listed != nil {
 		change.Unlisted = new(!*edit.Listed)
 	}
+	removeNullTerms(callOf(ctx).body, &change)
 	return a.Shop.EditSale(ctx, change)
+}
+
+// removeNullTerms makes null take an optional term away, as it does for ends_at. A decoded edit cannot tell null from a missing term.
+func removeNullTerms(body []byte, change *stockapi.Edit) {
+	var terms map[string]jsontext.Value
+	_ = jsonx.Unmarshal(body, &terms) // The body has been decoded before, unless it is empty.
+	isNull := func(term string) bool { return terms[term].Kind() == 'n' }
+	change.NoEarlyAccess, change.NoDraw = change.NoEarlyAccess || isNull("early_access"), change.NoDraw || isNull("draw_at")
+	if isNull("requires") {
+		change.Requires = &claims.Set{}
+	}
 }
 
 func variantsOf(terms []shopapi.NewVariant) (variants []stockapi.Variant) {
