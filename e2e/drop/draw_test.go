@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"seckill/internal/draw"
 	"seckill/internal/loop"
 	"seckill/lab/fixture"
+	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
 	"seckill/stack/stacktest"
@@ -90,6 +92,11 @@ func TestThePublicGetsOnlyWhatNoWaitingEntryFits(t *testing.T) {
 	s.awaitOrder(buyers[list[1].Ticket])
 	s.keepsEveryPromise()
 
+	s.Eventually(func(c *assert.CollectT) {
+		events, err := shopapi.ListEvents.Call(t.Context(), s.Stack.Operator, shopapi.EventsQuery{Sale: s.ID})
+		require.NoError(c, err)
+		require.True(c, slices.ContainsFunc(events.Items, func(event shopapi.Event) bool { return event.Type == orderapi.EventSaleDrawn }))
+	})
 	_, err := shopapi.CloseSale.Call(t.Context(), s.Stack.Operator, s.path())
 	require.NoError(t, err)
 	assert.Equal(t, draw.Lost, s.entry(buyers[list[2].Ticket]).Status)

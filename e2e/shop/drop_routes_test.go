@@ -22,7 +22,7 @@ func callDropRoutes(t *testing.T, b *browser, stack *rig.Rig) {
 	for _, terms := range []string{`{"variants":[{"id":"a","stock":null}]}`, `{"early_access":{"starts_at":null,"requires":{"a":1}}}`, `{"requires":{"a":[1]}}`} {
 		b.send(operator, "PATCH "+admin, terms).refuses(problem.Invalid, "")
 	}
-	require.NotRegexp(t, "draw|requires", string(b.send(operator, "PATCH "+admin, `{"draw_at":null,"early_access":null,"requires":null}`).is(ok).body))
+	require.NotRegexp(t, "draw|requires", string(b.send(operator, "PATCH "+admin, `{"draw_at":null,"no_early_access":true,"requires":null}`).is(ok).body))
 	b.send(buyer, "PUT "+public+"/entry", `{"variant":"42"}`).refuses(problem.Conflict, "not a draw")
 	b.send(operator, "PATCH "+admin, `{"draw_at":"2999-01-01T00:00:00Z"}`).is(ok)
 	b.send(buyer, "GET "+public+"/entry", "").refuses(problem.NotFound, "no entry")

@@ -29,6 +29,7 @@ func TestNoPromiseIsBrokenInAShortRun(t *testing.T) {
 	assert.Zero(t, report.Broken())
 	assert.Len(t, report.Faults, len(only))
 	assert.Positive(t, report.BoughtOut)
+	assert.Positive(t, report.Entries["won"])
 	assert.Positive(t, report.Coupons)
 	assert.Positive(t, report.Writes["report a refund"])
 	assert.Greater(t, report.Events["feed"], report.Orders.Total())

@@ -33,6 +33,7 @@ type crowd struct {
 	rate   int
 	began  time.Time
 	series []*series
+	draws  draws
 	// poisonWanted has the next coupon user present a coupon on which the branch always fails.
 	poisonWanted atomic.Bool
 	// repairWanted is set from a force stop until the repair after it has finished.
@@ -89,6 +90,7 @@ func (c *crowd) run(ctx, open context.Context, trouble func(error)) {
 			}
 		})
 	}
+	running.Go(func() { c.draws.run(ctx, open, c.newClient(), trouble) })
 	running.Wait()
 }
 

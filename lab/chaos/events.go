@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,8 +41,12 @@ func (l *listener) hear(event shopapi.Event) {
 	var subject struct {
 		ID        string `json:"id"`
 		Reference string `json:"reference"`
+		Sale      string `json:"sale_id"`
 	}
 	_ = jsonx.Unmarshal(event.Data, &subject) // an event without a subject is then a difference like any other
+	if strings.HasPrefix(cmp.Or(subject.Sale, subject.ID), drawPrefix) {
+		return // The draws are judged by their rows alone.
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if kind, _, _ := strings.Cut(string(event.Type), "."); kind == "order" || kind == "payment" || kind == "sale" {

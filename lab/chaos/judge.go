@@ -61,7 +61,7 @@ func (r *run) judge(ctx context.Context) error {
 	compared.blameFor(breaches)
 	r.judgeListener(ctx, compared, "feed", &r.feed)
 	r.judgeListener(ctx, compared, "webhook", &r.receiver.listener)
-	return nil
+	return r.judgeDraws(ctx)
 }
 
 // judgeListener waits for a listener to catch up, for as long as it hears of anything new.

@@ -64,6 +64,8 @@ type Report struct {
 	Events Counts
 	// Coupons counts the orders that passed the coupon branch, and ForceStopped the transactions that were stopped at it.
 	Coupons, ForceStopped int
+	// Entries counts the entries of the draws by their state.
+	Entries Counts
 	// BoughtOut is the units that were left after the faults, and were then bought.
 	BoughtOut int
 	// LongestRecovery runs from the end of a round, SlowestRound, until every busy sale had a new order.
@@ -132,6 +134,7 @@ func (r *Report) Print(w io.Writer) {
 	line("Not admitted", "%d refused, %d unanswered", r.Refused, r.Unanswered)
 	line("Orders", "%s", r.Orders)
 	line("Coupon branch", "%d orders passed it, %d transactions were force-stopped at it and repaired", r.Coupons, r.ForceStopped)
+	line("Entries in draws", "%s", r.Entries)
 	line("Other writes", "%s", r.Writes)
 	line("Payments", "%s", r.Payments)
 	line("Money", "%d paid: %d kept, %d refunded, %d due", r.Paid, r.Takings.Kept, r.Takings.Refunded, r.Takings.Due)

@@ -64,11 +64,11 @@ type SaleEdit struct {
 	Branches *[]string   `json:"branches,omitzero" maxItems:"8" doc:"Until the first purchase."`
 
 	Variants      *[]NewVariant       `json:"variants,omitzero" maxItems:"500" doc:"The whole list. After the first purchase or entry, only names and prices can change."`
-	Requires      *claims.Set         `json:"requires,omitzero" doc:"An empty object opens the sale to all."`
+	Requires      *claims.Set         `json:"requires,omitzero" nullable:"true" doc:"Null or an empty object opens the sale to all."`
 	EarlyAccess   *claims.EarlyAccess `json:"early_access,omitzero"`
 	NoEarlyAccess bool                `json:"no_early_access,omitzero" doc:"Removes the early access."`
 	Listed        *bool               `json:"listed,omitzero"`
-	DrawAt        *time.Time          `json:"draw_at,omitzero" doc:"Until that time has come. A sale can become a draw only until its first purchase."`
+	DrawAt        *time.Time          `json:"draw_at,omitzero" nullable:"true" doc:"Until that time has come; null removes it. A sale can become a draw only until its first purchase."`
 	NoDraw        bool                `json:"no_draw,omitzero" doc:"Makes a draw that nobody has entered an ordinary sale."`
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 var eventTypes = map[stockapi.ChangeKind]orderapi.EventType{
-	stockapi.SaleCreated: orderapi.EventSaleCreated, stockapi.SaleDeleted: orderapi.EventSaleDeleted,
+	stockapi.SaleCreated: orderapi.EventSaleCreated, stockapi.SaleDeleted: orderapi.EventSaleDeleted, stockapi.SaleDrawn: orderapi.EventSaleDrawn,
 }
 
 // DeliverSale gives the gate a sale's terms, and has the stock database note that. The event log hears a moment later.
