@@ -76,7 +76,7 @@ func TestTheReconcilersWorkFollowsTheLiveSales(t *testing.T) {
 
 	require.NoError(t, stack.Gates.ShiftTaken(t.Context(), live.ID, 4))
 	live.AwaitRemaining(4)
-	live.Eventually(func(c *assert.CollectT) { require.Equal(c, fmt.Sprintf(`{"sales":[%q]}`, live.ID), checked()) })
+	live.Eventually(func(c *assert.CollectT) { require.JSONEq(c, fmt.Sprintf(`{"sales":[%q]}`, live.ID), checked()) })
 	assert.True(t, ended.HasGate(), "it is kept for the retention, unchecked")
 }
 

@@ -129,11 +129,6 @@ func (r *run) start(ctx context.Context, dir string) (err error) {
 		if *db, err = sqldb.Open(dsn, nil); err != nil {
 			return err
 		}
-		pool, err := (*db).DB()
-		if err != nil {
-			return err
-		}
-		pool.SetConnMaxLifetime(time.Second) // after a switchover, an old connection would read from the standby
 	}
 	r.feed.heard, r.receiver.heard = histories{}, histories{}
 	if err := r.subscribe(ctx); err != nil {

@@ -105,7 +105,8 @@ type purchase struct {
 
 func (p *purchase) note(a answer) outcome {
 	p.id = cmp.Or(p.id, a.id)
-	if last := len(p.answers) - 1; last >= 0 && a.outcome == silence && p.answers[last].outcome == silence && p.answers[last].verb == a.verb {
+	isWaiting := a.outcome == silence || a.verb == poll && a.outcome == queued // a long wait is kept as one answer
+	if last := len(p.answers) - 1; last >= 0 && isWaiting && p.answers[last].outcome == a.outcome && p.answers[last].verb == a.verb {
 		p.answers[last].got = a.got
 	} else {
 		p.answers = append(p.answers, a)

@@ -32,7 +32,8 @@ func (r *run) holdSentinels(ctx context.Context) (err error) {
 func failOver(ctx context.Context, r *run, f fault) error {
 	servers := r.ReplicatedRedis
 	old, _, err := servers.Roles(ctx)
-	if err := errors.Join(err, servers.CutReplica(ctx), loop.Sleep(ctx, min(f.lasts, maxReplicaLag))); err != nil {
+	// MendReplica waits for a replica that is still catching up after an earlier fault.
+	if err := errors.Join(err, servers.MendReplica(ctx), servers.CutReplica(ctx), loop.Sleep(ctx, min(f.lasts, maxReplicaLag))); err != nil {
 		return err
 	}
 	r.crowd.failedOver = true
