@@ -33,7 +33,7 @@ const sale = "drop"
 // fixture is a gate with no settler, on a stock service that has one sale with a limit of 3.
 type fixture struct {
 	gate.Gates
-	t      *testing.T
+	t      testing.TB
 	config gate.Config
 	db     books.Database
 	row    stockapi.Sale
@@ -43,9 +43,11 @@ type fixture struct {
 	afterSnapshot chan func()
 }
 
-func newFixture(t *testing.T, units int64, tune ...func(*gate.Config)) *fixture {
+func newFixture(t testing.TB, units int64, tune ...func(*gate.Config)) *fixture {
 	t.Helper()
-	t.Parallel()
+	if test, isTest := t.(*testing.T); isTest {
+		test.Parallel()
+	}
 	dsn, token := stacktest.Database(t), secret.Pair{Current: "token"}
 	service, err := stocksvc.Open(t.Context(), stocksvc.Config{DSN: dsn, Token: token})
 	require.NoError(t, err)
