@@ -7,7 +7,7 @@ import (
 )
 
 // version is the newest heading of CHANGELOG.md.
-const version = "0.1.0"
+const version = "0.2.0"
 
 type versionCommand struct{}
 

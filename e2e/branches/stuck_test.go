@@ -2,6 +2,7 @@ package branches_test
 
 import (
 	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -123,5 +124,20 @@ func TestAPaymentWaitsForItsOwnStuckPurchaseAndForNoOther(t *testing.T) {
 			require.NoError(c, err)
 			require.EqualValues(c, "paid", order.Status, "without another report")
 		})
+	})
+}
+
+func TestAConfirmThatABranchFailsDelaysNoBuyerAndIsNamedByTheAudit(t *testing.T) {
+	eachMode(t, answering(http.StatusInternalServerError, func(c call) bool { return c.op == "confirm" }), func(t *testing.T, d drop) {
+		assert.Equal(t, "ordered", fixture.Outcome(d.withCoupon("good", saletest.Wait)))
+		if strings.HasPrefix(d.ID, "tcc") {
+			d.Eventually(func(c *assert.CollectT) {
+				problems := d.Audit().Problems
+				require.Len(c, problems, 1)
+				require.Equal(c, []string{"stuck", "coupon"}, []string{problems[0].Kind, problems[0].Branch})
+			})
+		}
+		d.branch.follow(obliging)
+		d.agree(1)
 	})
 }

@@ -87,6 +87,7 @@ func TestAnErasedBuyerIsGoneFromEveryStoreAndTheBooksStillAgreeAfterACrash(t *te
 	paid.AwaitRemaining(4)
 	paid.Clean()
 	cancelled.Clean()
+	assert.Equal(t, "failed: key_reused", fixture.Outcome(buy(cancelled, saletest.Wait), nil), "its order is no longer theirs")
 	again, err := erase()
 	require.NoError(t, err)
 	assert.True(t, again.Done)

@@ -28,12 +28,13 @@ func (in *inspection) checkBatches(ctx context.Context) error {
 	asking, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
 	for _, b := range open {
-		if b.Trouble != "" { // An operator may have failed its purchases, and then it only waits to send an undo.
+		if b.Trouble != "" { // Its purchases may have ended, while it still waits for a branch.
 			if b.Purchases, err = in.Gates.Queue.StillQueued(ctx, in.sale.ID, b.Purchases); err != nil {
 				return err
 			}
 		}
-		if len(b.Purchases) == 0 {
+		// To wait with an undo after an operator's fail is no damage, until so many do that they begin to fill their route.
+		if len(b.Purchases) == 0 && b.State == gate.Stopping && !b.ForceStopped && len(open) < gate.MaxOpenBatches/2 {
 			continue
 		}
 		if b.State == gate.Running {

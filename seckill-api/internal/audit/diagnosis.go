@@ -84,7 +84,7 @@ var (
 		"finish it if buyers can see its orders; else undo it and run its purchases again", resume}
 	stoppedAtBranch = &diagnosis{kindForceStopped, "the transaction was force-stopped, and an added branch does not take its undo",
 		"needs a person: " + branchRemedies, needsPerson}
-	stuckAtBranch = &diagnosis{kindStuck, "purchases are stuck at an added branch",
+	stuckAtBranch = &diagnosis{kindStuck, "a transaction is stuck at an added branch",
 		"needs a person: mend the branch, or fail the purchases; or else " + branchRemedies, needsPerson}
 	stoppedHalfway = &diagnosis{kindForceStopped, "the transaction was force-stopped, and its batch is gone from Redis",
 		"finish it if buyers can see its orders; else undo it", conclude}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"seckill/internal/batch"
@@ -28,14 +29,23 @@ const (
 	interval = time.Second
 	// In a longer queue the order is most likely on its way, and a waiting report does not search for it.
 	maxQuickSearch = 2000
+	// Purchases that a search has found in the queue are not searched for again this soon. They may be stuck for long.
+	searchPause = 5 * time.Second
 )
 
 // Judge reports payments, and follows up those that came before their orders.
 type Judge struct {
 	orders rpc.Client
 	queue  *gate.Queue
+	// lastFound has the ids that the latest search found in the queues.
+	lastFound atomic.Pointer[search]
 	// rounds lets a crowd of early payments share one look at the queues.
 	rounds *group.Queue[rpc.None, rpc.None]
+}
+
+type search struct {
+	at  time.Time
+	ids map[string]bool
 }
 
 // New returns a judge.
@@ -80,22 +90,30 @@ func (j *Judge) round(ctx context.Context, maxSearch int64) error {
 }
 
 func (j *Judge) notQueued(ctx context.Context, ids []string, maxSearch int64) ([]string, error) {
+	last := j.lastFound.Load()
+	if last != nil && time.Since(last.at) < searchPause && !slices.ContainsFunc(ids, func(id string) bool { return !last.ids[id] }) {
+		return nil, nil
+	}
 	waiting, err := j.queue.Waiting(ctx)
 	if err != nil || slices.Max(waiting[:]) > maxSearch {
 		return nil, err
 	}
-	missing := map[string]bool{}
+	missing, found := map[string]bool{}, map[string]bool{}
 	for _, id := range ids {
 		missing[id] = true
 	}
 	err = j.queue.EachInAnySale(ctx, func(purchases batch.Batch) error {
 		for _, purchase := range purchases.All() {
-			delete(missing, purchase.ID)
+			if missing[purchase.ID] {
+				found[purchase.ID] = true
+				delete(missing, purchase.ID)
+			}
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
+	j.lastFound.Store(&search{time.Now(), found})
 	return slices.Collect(maps.Keys(missing)), nil
 }

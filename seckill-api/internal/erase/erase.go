@@ -26,7 +26,7 @@ import (
 const (
 	// A request waits this long for its erasure, which then goes on by itself.
 	requestPatience = 3 * time.Second
-	retryPause      = 100 * time.Millisecond
+	retryPause      = 400 * time.Millisecond
 	resumeInterval  = 5 * time.Second
 	maxErasureTime  = time.Hour
 	ordersPerCall   = 500

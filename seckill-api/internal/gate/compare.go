@@ -137,7 +137,7 @@ func (c *comparison) compareHolds(ctx context.Context, holds []stockapi.Hold) er
 	var suspects []stockapi.Key
 	hasSuspect := map[string]bool{}
 	for i, hold := range holds {
-		if record, _ := parseRecord(hold.ID, values[i]); record.Verdict != Queued && !record.agreesWith(hold) {
+		if record, _ := parseRecord(hold.ID, values[i]); (record.Verdict != Queued || hold.State == stockapi.Failed) && !record.agreesWith(hold) {
 			suspects, hasSuspect[hold.Buyer] = append(suspects, hold.Key), true
 		}
 	}

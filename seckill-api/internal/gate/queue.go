@@ -15,8 +15,8 @@ import (
 const (
 	// Lease is how long a batch may go without a sign of life before any settler adopts it.
 	Lease = 2 * time.Second
-	// A route gets no new batch while it has this many, stuck ones included.
-	maxOpenBatches = 256
+	// MaxOpenBatches is how many batches a route may have, stuck ones included, before it gets no new one.
+	MaxOpenBatches = 256
 )
 
 var (
@@ -53,7 +53,7 @@ func (q *Queue) Wake(shard Shard) { q.Ready.add(shard) }
 // maxUnderWay batches that are not set aside. It returns nil if there is nothing to do.
 func (q *Queue) Seal(ctx context.Context, shard Shard, gid string, maxUnderWay int) (*Batch, error) {
 	reply, err := q.store.run(ctx, q.store.onShard(sealScript, shard, nil,
-		gid, Lease.Milliseconds(), q.store.Batch, batch.MaxBytes, maxUnderWay, max(maxOpenBatches, maxUnderWay))).Slice()
+		gid, Lease.Milliseconds(), q.store.Batch, batch.MaxBytes, maxUnderWay, max(MaxOpenBatches, maxUnderWay))).Slice()
 	if errors.Is(err, redis.Nil) {
 		return nil, nil
 	}
@@ -78,7 +78,7 @@ func (q *Queue) Claim(ctx context.Context, shard Shard, gid, settler string, lea
 	case err == nil && open == "":
 		return false, ErrTaken
 	}
-	return number(open) >= 2*maxOpenBatches, err
+	return number(open) >= 2*MaxOpenBatches, err
 }
 
 // SetProgress records how a batch stands, unless someone has moved it out of the state that b has. It returns what is stored.

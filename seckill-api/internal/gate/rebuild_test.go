@@ -127,6 +127,16 @@ func TestAHoldThatWasRolledBackFreesItsBuyersLimitOnce(t *testing.T) {
 	assert.Equal(t, "queued", f.admit(purchase(3, "li", 1)))
 }
 
+func TestAFailureThatTheGateHasMissedIsRestoredThoughItsBatchIsStillOpen(t *testing.T) {
+	f := newFixture(t, 10)
+	f.admit(purchase(1, "li", 3))
+	f.seal("stuck")
+	f.store(purchase(1, "li", 3), stockapi.Failed)
+	require.NoError(t, f.Rebuilder.Rebuild(t.Context(), sale))
+	assert.Equal(t, "failed", f.admit(purchase(1, "li", 3)))
+	assert.Equal(t, 10, f.remaining())
+}
+
 func TestARebuildOfAGateThatIsRightWritesNoRecord(t *testing.T) {
 	f := newFixture(t, 10)
 	f.store(purchase(1, "li", 2), stockapi.Held)

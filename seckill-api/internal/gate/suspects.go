@@ -71,7 +71,8 @@ func (c *comparison) examinePurchases(ctx context.Context, keys []stockapi.Key) 
 		inQueue, _ := c.wasSeen(fields[i])
 		var right Record
 		switch {
-		case record.Verdict == Queued && (inQueue || record.At >= c.began), hasHold && record.agreesWith(hold):
+		// A queued purchase is left to its settler, unless it has failed: its batch may be stuck for long after that.
+		case record.Verdict == Queued && (inQueue || record.At >= c.began) && hold.State != stockapi.Failed, hasHold && record.agreesWith(hold):
 			continue
 		case hasHold:
 			right = record.inLineWith(hold)

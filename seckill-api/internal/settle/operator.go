@@ -92,7 +92,9 @@ func (s *Settler) abandon(ctx context.Context, sale, gid string) error {
 	if err == nil {
 		err = s.Resume(ctx, open, open.Remedy)
 	}
-	if err != nil && !errors.Is(err, gate.ErrGone) {
+	if errors.Is(err, gate.ErrGone) { // No settler will send the added branches' undos, so they get one try now.
+		_, _ = s.stop(ctx, gid)
+	} else if err != nil {
 		return err
 	}
 	outcome, err := s.stop(ctx, gid, purchase.SkipAdded)

@@ -1,7 +1,9 @@
 package settle_test
 
 import (
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"sync"
 	"testing"
 	"time"
@@ -188,6 +190,25 @@ func TestASettlersOwnStopNeedsNoRepairEvenIfRedisHasForgottenIt(t *testing.T) {
 		require.Error(t, transactions.Start(f.ctx, sealed.GID, sealed.Purchases))
 		require.NoError(t, transactions.Stop(f.ctx, sealed.GID))
 		f.settle(adopted(sealed))
+		assert.Equal(t, []string{"ordered"}, f.told("li"))
+		f.Agree(f.sale, 1)
+	}, batch.Saga)
+}
+
+func TestATransactionThatHasLostItsBatchAndWaitsForABranchDoesNotHoldItsPurchasesForGood(t *testing.T) {
+	eachMode(t, func(t *testing.T, f *fixture) {
+		sealed := f.seal("li")
+		lost := sealed.GID + "-lost"
+		branch := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Query().Get("gid") == lost && r.URL.Query().Get("op") == "action" {
+				w.WriteHeader(http.StatusInternalServerError)
+			}
+			_, _ = io.WriteString(w, `{"refusal": {}}`) // This says that it has refused nobody.
+		}))
+		defer branch.Close()
+		f.flows.Added = map[string]string{"li": branch.URL}
+		require.Error(t, purchase.New(f.flows).Start(f.ctx, lost, sealed.Purchases))
+		f.settle(sealed)
 		assert.Equal(t, []string{"ordered"}, f.told("li"))
 		f.Agree(f.sale, 1)
 	}, batch.Saga)

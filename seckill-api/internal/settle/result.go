@@ -3,14 +3,12 @@ package settle
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"regexp"
 	"slices"
 
 	"seckill/internal/batch"
 	"seckill/internal/problem"
 	"seckill/orchestrator/flow"
-	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/internal/metrics"
 	"seckill/seckill-api/internal/purchase"
@@ -100,26 +98,6 @@ func (a *attempt) refuseAll(ctx context.Context, outcome flow.Outcome) (result g
 	result.Lost = a.Purchases.Filter(func(_ *batch.Lot, p *batch.Purchase) bool { return reasons[p.ID] == batch.Lost })
 	result.Phantom, result.Doubted = phantom, isOurs
 	return result, open, err
-}
-
-// awaitOthers handles the purchases that were refused because another transaction had them. That one may have lost
-// its settler, so it is helped to its end. If it has been rolled back, the purchases are ours to run after all.
-func (a *attempt) awaitOthers(ctx context.Context, open batch.Batch, result *gate.Result) (batch.Batch, error) {
-	holds, err := stockapi.FindHolds.Call(ctx, a.databases.Stock, stockapi.Keys(open))
-	if err != nil {
-		return nil, err
-	}
-	if len(holds) > 0 {
-		other := holds[0].GID
-		if _, err := a.transactions.Conclude(ctx, other, a.amendments()...); err != nil {
-			return nil, fmt.Errorf("transaction %s has its purchases: %w", other, err)
-		}
-		return nil, fmt.Errorf("transaction %s has ended, and still has holds without orders: repair the sale", other)
-	}
-	// An order without its hold is damage for the audit to name, but the buyer does have the order.
-	ids, err := orderapi.Existing.Call(ctx, a.databases.Orders, open.IDs())
-	result.Ordered = append(result.Ordered, open.Filter(func(_ *batch.Lot, p *batch.Purchase) bool { return slices.Contains(ids, p.ID) })...)
-	return open.Filter(func(_ *batch.Lot, p *batch.Purchase) bool { return !slices.Contains(ids, p.ID) }), err
 }
 
 func names(refusal batch.Refusal, id string) bool {

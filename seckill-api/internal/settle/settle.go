@@ -55,6 +55,8 @@ type attempt struct {
 	began time.Time
 	// skipped has the added branches whose undo need not be repeated.
 	skipped []flow.Amendment
+	// hasTold is set once the gate has every outcome, though the transaction has not ended.
+	hasTold bool
 	// These are shared with keepClaim. A batch is gone once another has finished it, or Redis has lost it.
 	isAside, isCrowded, isGone atomic.Bool
 }

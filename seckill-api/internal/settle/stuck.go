@@ -40,7 +40,7 @@ func (a *attempt) afterDelay(ctx context.Context, delay error) error {
 		return delay
 	case a.isGone.Load():
 		return nil // The reconciler ends what Redis no longer knows of.
-	case atAddedBranch && op == barrierapi.Action && a.Purchases.Len() > 1 && !a.isCrowded.Load():
+	case a.State == gate.Running && atAddedBranch && op == barrierapi.Action && a.Purchases.Len() > 1 && !a.isCrowded.Load():
 		progress.State = gate.Stopping
 	default:
 		progress.Trouble, progress.Step, progress.Aside = troubleText(delay.Error()), step, atAddedBranch
@@ -48,10 +48,9 @@ func (a *attempt) afterDelay(ctx context.Context, delay error) error {
 	if undo, failed := errors.AsType[*flow.UndoError](delay); failed && atAddedBranch && undo.Repeated && waited > repeatedUndoPatience {
 		a.skipped = append(a.skipped, flow.Skip(step))
 	}
-	if atAddedBranch && op == barrierapi.Confirm { // The orders are confirmed first, and their buyers need not wait.
-		if result, _, err := a.evidence(ctx, a.Purchases); err == nil && !result.IsEmpty() && a.Trouble == "" {
-			delay = errors.Join(delay, a.queue.Finish(ctx, a.Shard, "", result))
-		}
+	if atAddedBranch && op == barrierapi.Confirm && !a.hasTold { // The orders are confirmed first, and their buyers need not wait.
+		result, open, err := a.evidence(ctx, a.Purchases)
+		a.hasTold = err == nil && a.queue.Finish(ctx, a.Shard, "", result) == nil && len(open) == 0
 	}
 	if err := a.record(ctx, progress); err != nil {
 		return errors.Join(delay, err)

@@ -14,8 +14,8 @@ import (
 const (
 	// Eight parts at a time find one purchase among a thousand in four rounds.
 	narrowingParts = 8
-	// From the second rerun on there is a pause, so that an outage does not fill DTM with attempts.
-	rerunPause = time.Second
+	// From the second rerun on there is a pause, which grows, so that an outage does not fill DTM with attempts.
+	rerunPause, maxPauseAtAddedBranch, maxPause = time.Second, 8 * time.Second, 2 * time.Second
 	// So many interruptions in a row are more than bad luck.
 	maxQuietReruns = 2
 )
@@ -92,12 +92,13 @@ func (a *attempt) splitOff(refusal batch.Refusal) []gate.Successor {
 // rerun runs the same purchases again. Those that are interrupted again and again are shown as stuck.
 func (a *attempt) rerun(step, cause string, atAddedBranch bool) []gate.Successor {
 	again := gate.Successor{GID: childGID(a.GID, "r"), Purchases: a.Purchases, Progress: gate.Progress{Reruns: a.Reruns + 1}}
-	if a.Reruns > 0 {
-		again.Delay = rerunPause
+	again.Delay = min(time.Duration(a.Reruns)*rerunPause, maxPause)
+	if atAddedBranch { // There may be hundreds of these, each set aside with one purchase.
+		again.Delay = min(time.Duration(2*a.Reruns)*rerunPause, maxPauseAtAddedBranch)
 	}
 	if a.Reruns >= maxQuietReruns || a.Reruns > 0 && atAddedBranch {
 		again.Progress.Trouble = troubleText("its transaction is rolled back again and again: " + cause)
-		again.Progress.Step, again.Progress.Aside, again.Delay = step, atAddedBranch, 2*rerunPause
+		again.Progress.Step, again.Progress.Aside = step, atAddedBranch
 		if a.Trouble == "" {
 			a.reportStuck(again.Progress)
 		}
