@@ -3,6 +3,7 @@ package barrier
 import (
 	"context"
 	"crypto/sha256"
+	"database/sql"
 	"errors"
 	"fmt"
 	"time"
@@ -54,6 +55,16 @@ type insideXA struct{ gorm.ConnPool }
 func (*insideXA) Commit() error { return errNoCommit }
 
 func (*insideXA) Rollback() error { return errNoCommit }
+
+// PrepareContext and StmtContext refuse a session with PrepareStmt. Without the second, GORM would send its statements to the pool, outside the branch.
+
+func (*insideXA) PrepareContext(context.Context, string) (*sql.Stmt, error) {
+	return nil, fmt.Errorf("%w: an XA branch cannot use a session with PrepareStmt", errBadCall)
+}
+
+func (*insideXA) StmtContext(ctx context.Context, prepared *sql.Stmt) *sql.Stmt {
+	return sqldb.FailingStatement(ctx, prepared)
+}
 
 func (g *Guard) prepareXA(ctx context.Context, call Delivery, work localWork) error {
 	select {

@@ -26,3 +26,10 @@ func RetryLocks(transaction func() error) (err error) {
 	}
 	return err
 }
+
+// FailingStatement returns a statement that sends nothing, and fails as cancelled. Only database/sql can make one.
+func FailingStatement(ctx context.Context, like *sql.Stmt) *sql.Stmt {
+	ended, cancel := context.WithCancel(ctx)
+	cancel()
+	return new(sql.Tx).StmtContext(ended, like)
+}

@@ -74,7 +74,7 @@ func (c *Client) conclude(ctx context.Context, stored record) (Outcome, error) {
 	case dtmapi.Failed:
 		return stored.pattern.conclude(ctx, c, stored)
 	default:
-		return Outcome{}, &UnfinishedError{Status: stored.Status, Step: stored.pattern.waitingAt(stored).Name, Op: stored.pendingOp()}
+		return Outcome{}, &UnfinishedError{Status: stored.Status, Step: stored.pattern.waitingAt(stored).Name, Op: stored.pendingOp(), Reason: stored.RollbackReason}
 	}
 }
 

@@ -61,13 +61,19 @@ type UnfinishedError struct {
 	Status dtmapi.Status
 	Step   string
 	Op     barrierapi.Op
+	// Reason is why it is being rolled back, if it is. A wrong URL or secret fails the undo too, and shows only here.
+	Reason string
 }
 
 func (e *UnfinishedError) Error() string {
-	if e.Step == "" {
-		return fmt.Sprintf("the transaction is still %s", e.Status)
+	text := fmt.Sprintf("the transaction is still %s", e.Status)
+	if e.Step != "" {
+		text += fmt.Sprintf(", and waits for the %s of %s", e.Op, e.Step)
 	}
-	return fmt.Sprintf("the transaction is still %s, and waits for the %s of %s", e.Status, e.Op, e.Step)
+	if e.Reason != "" {
+		text += "; the reason for its rollback: " + e.Reason
+	}
+	return text
 }
 
 // UndoError means that a step did not answer a call of Conclude with success. Op is an undo, a

@@ -161,9 +161,11 @@ func TestWhatCanNeverRunIsRefusedAtOnce(t *testing.T) {
 		assert.ErrorIs(t, err, flow.ErrInvalid)
 		assert.ErrorContains(t, err, cause)
 	}
-	_, err := f.Run(f.ctx, "a;b", flow.Saga(fine))
-	assert.ErrorIs(t, err, flow.ErrInvalid)
-	_, err = flow.New(flow.Config{DTM: dtmapi.Client{URL: f.dtm.URL, Token: "wrong"}}).Run(f.ctx, f.gid, flow.Saga(fine))
+	for _, gid := range []string{"a;b", "a\xff"} {
+		_, err := f.Run(f.ctx, gid, flow.Saga(fine))
+		assert.ErrorIs(t, err, flow.ErrInvalid)
+	}
+	_, err := flow.New(flow.Config{DTM: dtmapi.Client{URL: f.dtm.URL, Token: "wrong"}}).Run(f.ctx, f.gid, flow.Saga(fine))
 	assert.ErrorIs(t, err, dtmapi.ErrMisconfigured)
 	assert.Empty(t, branch.asked())
 }

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"seckill/barrier-sql/barrierapi"
 	"seckill/internal/jsonx"
@@ -104,10 +105,10 @@ func (p Plan) check(gid string) error {
 	return nil
 }
 
-// checkGID refuses the characters that DTM would drop without a word.
+// checkGID refuses the characters that DTM would drop or replace without a word.
 func checkGID(gid string) error {
-	if gid == "" || len(gid) > maxGIDBytes || strings.ContainsAny(gid, ";\r\n") {
-		return fmt.Errorf("%w: a gid has 1 to %d bytes, and no semicolon or line break", ErrInvalid, maxGIDBytes)
+	if gid == "" || len(gid) > maxGIDBytes || strings.ContainsAny(gid, ";\r\n") || !utf8.ValidString(gid) {
+		return fmt.Errorf("%w: a gid has 1 to %d bytes of UTF-8, and no semicolon or line break", ErrInvalid, maxGIDBytes)
 	}
 	return nil
 }

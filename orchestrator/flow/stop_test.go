@@ -20,7 +20,8 @@ func TestATransactionStuckAtADeadBranchEndsWithItsNewURLOrWithoutIt(t *testing.T
 		var waiting *flow.UnfinishedError
 		require.ErrorAs(t, err, &waiting)
 		assert.Contains(t, []flow.UnfinishedError{
-			{Status: dtmapi.Submitted, Step: "dead", Op: barrierapi.Action}, {Status: dtmapi.Aborting, Step: "dead", Op: barrierapi.Cancel},
+			{Status: dtmapi.Submitted, Step: "dead", Op: barrierapi.Action},
+			{Status: dtmapi.Aborting, Step: "dead", Op: barrierapi.Cancel, Reason: `step "dead" failed: 500 Internal Server Error: down`},
 		}, *waiting)
 
 		require.NoError(t, f.Stop(f.ctx, f.gid))

@@ -1,6 +1,7 @@
 package undolog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -72,31 +73,35 @@ func (s *statement) query(ctx context.Context, asked rendered) (rendered, error)
 }
 
 // write logs the rows that differ between two readings. With kept, each row must still be there.
-func (s *statement) write(ctx context.Context, t *table, before, after []image, kept bool) error {
+func (s *statement) write(ctx context.Context, t *table, before, after []row, kept bool) error {
 	var entries []any
-	add := func(old, now image) {
-		if !old.equal(now) {
+	// A rollback needs the parents that a row has left, so those are locked. A parent
+	// that it has joined must not be locked by another, whose rollback could delete it.
+	var wanted, joined []string
+	add := func(old, now row) {
+		wanted, joined = append(append(wanted, now.locks...), old.parentsOnlyOf(now)...), append(joined, now.parentsOnlyOf(old)...)
+		if !old.equal(now.image) {
 			entries = append(entries, s.gid, t.name, old.encode(), now.encode())
 		}
 	}
-	afterByKey := map[string]image{}
-	for _, row := range after {
-		afterByKey[t.identity(row)] = row
+	afterByKey := map[string]row{}
+	for _, now := range after {
+		afterByKey[t.identity(now.image)] = now
 	}
 	for _, old := range before {
-		now := afterByKey[t.identity(old)]
-		if now == nil && kept {
+		now, found := afterByKey[t.identity(old.image)]
+		if !found && kept {
 			return cannotUndo("it changes a primary key of %s", t.name)
 		}
-		delete(afterByKey, t.identity(old))
+		delete(afterByKey, t.identity(old.image))
 		add(old, now)
 	}
 	for _, now := range after {
-		if afterByKey[t.identity(now)] != nil {
-			add(nil, now)
+		if _, isNew := afterByKey[t.identity(now.image)]; isNew {
+			add(row{}, now)
 		}
 	}
-	if err := s.lock(ctx, t, after); err != nil || s.gid == "" || len(entries) == 0 {
+	if err := cmp.Or(s.take(ctx, t, wanted), s.checkFree(ctx, t, joined)); err != nil || s.gid == "" || len(entries) == 0 {
 		return err
 	}
 	_, err := s.pool.ExecContext(ctx, "INSERT INTO undo_log (gid, table_name, before_image, after_image) VALUES "+sqldb.Tuples(len(entries)/4, 4), entries...)

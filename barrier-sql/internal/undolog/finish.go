@@ -12,6 +12,7 @@ import (
 	"gorm.io/gorm"
 
 	"seckill/internal/jsonx"
+	"seckill/internal/sqldb"
 )
 
 const maxShownBytes = 80
@@ -74,14 +75,17 @@ func (t *table) restore(ctx context.Context, pool gorm.ConnPool, before, after i
 	}
 	var now image
 	if len(found) > 0 {
-		now = found[0]
+		now = found[0].image
 	}
-	if difference := differ(after, now); difference != "" {
-		key := maps.Clone(known)
-		maps.DeleteFunc(key, func(name string, _ *string) bool {
-			return !slices.ContainsFunc(t.key, func(c column) bool { return c.name == name })
-		})
-		return fmt.Errorf("%w %s of %s: %s", ErrDirtyRow, key.encode(), t.name, difference)
+	difference := differ(after, now)
+	if difference == "" && before == nil {
+		difference, err = t.findChild(ctx, pool, after)
+	}
+	if err != nil {
+		return err
+	}
+	if difference != "" {
+		return t.errDirty(known, difference)
 	}
 	// Every column is set, so that ON UPDATE CURRENT_TIMESTAMP has none left to change.
 	statement := "UPDATE " + quote(t.name) + " SET " + pairs(t.columns, before, ", ") + where
@@ -90,8 +94,37 @@ func (t *table) restore(ctx context.Context, pool gorm.ConnPool, before, after i
 	} else if after == nil {
 		statement = "INSERT INTO " + quote(t.name) + " SET " + pairs(t.columns, before, ", ")
 	}
-	_, err = pool.ExecContext(ctx, statement)
+	if _, err = pool.ExecContext(ctx, statement); sqldb.IsAboutValues(err) { // another writer has taken a unique value, or deleted a parent
+		return t.errDirty(known, err.Error())
+	}
 	return err
+}
+
+func (t *table) errDirty(row image, difference string) error {
+	key := maps.Clone(row)
+	maps.DeleteFunc(key, func(name string, _ *string) bool {
+		return !slices.ContainsFunc(t.key, func(c column) bool { return c.name == name })
+	})
+	return fmt.Errorf("%w %s of %s: %s", ErrDirtyRow, key.encode(), t.name, difference)
+}
+
+// findChild says which table has a row that refers to an inserted one, or returns "". Deleting the parent could cascade to it.
+func (t *table) findChild(ctx context.Context, pool gorm.ConnPool, parent image) (string, error) {
+	for _, r := range t.children {
+		var conditions []string
+		for from, to := range r.columns {
+			conditions = append(conditions, fmt.Sprintf("%s = (SELECT %s FROM %s WHERE %s)", quote(from), quote(to), quote(t.name), t.identity(parent)))
+		}
+		if r.child == t.name {
+			conditions = append(conditions, "NOT "+t.identity(parent))
+		}
+		var referred bool
+		query := "SELECT EXISTS (SELECT 1 FROM " + quote(r.child) + " WHERE " + strings.Join(conditions, " AND ") + ")"
+		if err := pool.QueryRowContext(ctx, query).Scan(&referred); err != nil || referred {
+			return "the transaction inserted it, and a row of " + r.child + " now refers to it", err
+		}
+	}
+	return "", nil
 }
 
 // differ says how a row differs from what the transaction left, or returns "". A column that only one of them has does not count.

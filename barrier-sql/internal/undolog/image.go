@@ -19,6 +19,12 @@ import (
 // A nil value is NULL, and a nil image is a row that does not exist.
 type image map[string]*string
 
+// row is an image with the keys of its own global locks, and of those of the rows that its foreign keys refer to.
+type row struct {
+	image
+	locks, parents []string
+}
+
 func cellOf(raw sql.Null[[]byte]) *string {
 	switch {
 	case !raw.Valid:
@@ -100,19 +106,26 @@ func pairs(columns []column, row image, separator string) string {
 func (t *table) identity(row image) string { return "(" + pairs(t.key, row, " AND ") + ")" }
 
 // only is the condition that finds just these rows.
-func (t *table) only(rows []image) string {
+func (t *table) only(rows []row) string {
 	conditions := []string{"FALSE"}
 	for _, row := range rows {
-		conditions = append(conditions, t.identity(row))
+		conditions = append(conditions, t.identity(row.image))
 	}
 	return strings.Join(conditions, " OR ")
 }
 
 // read locks and returns the rows that tail, which starts with any WHERE, picks.
-func (t *table) read(ctx context.Context, pool gorm.ConnPool, tail string, args ...any) (found []image, _ error) {
-	expressions, cells, targets := make([]string, len(t.columns)), make([]sql.Null[[]byte], len(t.columns)), make([]any, len(t.columns))
-	for i, c := range t.columns {
-		expressions[i], targets[i] = c.exact(), &cells[i]
+func (t *table) read(ctx context.Context, pool gorm.ConnPool, tail string, args ...any) (found []row, _ error) {
+	var expressions []string
+	for _, c := range t.columns {
+		expressions = append(expressions, c.exact())
+	}
+	for _, name := range t.locks {
+		expressions = append(expressions, name.expression())
+	}
+	cells, targets := make([]sql.Null[[]byte], len(expressions)), make([]any, len(expressions))
+	for i := range cells {
+		targets[i] = &cells[i]
 	}
 	query := "SELECT " + strings.Join(expressions, ", ") + " FROM " + quote(t.name) + " " + tail + " FOR UPDATE"
 	err := eachRow(ctx, pool, query, args, func(rows *sql.Rows) error {
@@ -120,12 +133,23 @@ func (t *table) read(ctx context.Context, pool gorm.ConnPool, tail string, args 
 			return errTooManyRows
 		}
 		err := rows.Scan(targets...)
-		row := image{}
-		for i, c := range t.columns {
-			row[c.name] = cellOf(cells[i])
-		}
-		found = append(found, row)
+		found = append(found, t.rowOf(cells))
 		return err
 	})
 	return found, err
+}
+
+func (t *table) rowOf(cells []sql.Null[[]byte]) row {
+	r := row{image: image{}}
+	for i, c := range t.columns {
+		r.image[c.name] = cellOf(cells[i])
+	}
+	for i, name := range t.locks {
+		if cell := cells[len(t.columns)+i]; cell.Valid && name.foreign {
+			r.parents = append(r.parents, name.key(cell.V))
+		} else if cell.Valid {
+			r.locks = append(r.locks, name.key(cell.V))
+		}
+	}
+	return r
 }

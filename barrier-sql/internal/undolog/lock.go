@@ -1,15 +1,12 @@
 package undolog
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
 	"database/sql"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"seckill/internal/sqldb"
 )
@@ -25,56 +22,26 @@ func (e *LockedError) Error() string {
 	return fmt.Sprintf("a row of %s is under the global lock of %s", e.Table, e.Holder)
 }
 
-// lockKeys names a row by each of its unique keys. A value that an undecided transaction has freed
-// must stay free, or its rollback could not put the row back.
-func (t *table) lockKeys(row image) (keys []string) {
-	var primary []string
-	for _, c := range t.key {
-		primary = append(primary, c.name)
-	}
-	for _, columns := range append([][]string{primary}, t.unique...) {
-		if slices.ContainsFunc(columns, func(name string) bool { return row[name] == nil }) {
-			continue // NULLs never collide
-		}
-		name := sha256.New()
-		_, _ = fmt.Fprintf(name, "%q", t.name) // a hash takes every write
-		for _, column := range columns {
-			value := *row[column]
-			if t.foldsCase(column) {
-				value = strings.ToLower(strings.TrimRight(value, " "))
-			}
-			_, _ = fmt.Fprintf(name, "%q%q", column, value)
-		}
-		keys = append(keys, hex.EncodeToString(name.Sum(nil)[:16]))
-	}
-	return keys
-}
-
-// foldsCase reports whether a column is text, which most collations compare without case or trailing spaces.
-func (t *table) foldsCase(name string) bool {
-	return slices.ContainsFunc(t.columns, func(c column) bool { return c.name == name && c.charset != "" })
-}
-
 // lock takes the global locks of rows whose database locks the transaction has. A lock belongs to
 // the gid, so its other branches pass too. It does not wait: the holder's rollback needs these rows.
-func (s *statement) lock(ctx context.Context, t *table, rows []image) error {
-	wanted := map[string]bool{}
+func (s *statement) lock(ctx context.Context, t *table, rows []row) error {
+	var keys []string
 	for _, row := range rows {
-		for _, key := range t.lockKeys(row) {
-			if !s.locked[key] {
-				wanted[key] = true
-			}
+		keys = append(keys, row.locks...)
+	}
+	return s.take(ctx, t, keys)
+}
+
+func (s *statement) take(ctx context.Context, t *table, wanted []string) error {
+	var keys []string
+	var values []any
+	for _, key := range slices.Sorted(slices.Values(wanted)) {
+		if !s.locked[key] {
+			s.locked[key] = true
+			keys, values = append(keys, key), append(values, key, s.gid)
 		}
 	}
-	if len(wanted) == 0 {
-		return nil
-	}
-	var keys, values []any
-	for _, key := range slices.Sorted(maps.Keys(wanted)) {
-		s.locked[key] = true
-		keys, values = append(keys, key), append(values, key, s.gid)
-	}
-	if s.gid != "" {
+	if s.gid != "" && len(keys) > 0 {
 		result, err := s.pool.ExecContext(ctx, "INSERT IGNORE INTO global_locks (lock_key, gid) VALUES "+sqldb.Tuples(len(keys), 2), values...)
 		if err != nil {
 			return err
@@ -83,14 +50,28 @@ func (s *statement) lock(ctx context.Context, t *table, rows []image) error {
 			return err
 		}
 	}
+	return s.checkFree(ctx, t, keys)
+}
+
+// checkFree fails if another transaction has one of the locks.
+func (s *statement) checkFree(ctx context.Context, t *table, keys []string) error {
+	if len(keys) == 0 {
+		return nil
+	}
+	args := []any{s.gid}
+	for _, key := range keys {
+		args = append(args, key)
+	}
 	locked := &LockedError{Table: t.name}
-	others := "SELECT lock_key, gid FROM global_locks WHERE lock_key IN " + sqldb.Tuples(1, len(keys)) + " AND gid <> ? LIMIT 1"
-	err := s.pool.QueryRowContext(ctx, others, append(keys, s.gid)...).Scan(&locked.Key, &locked.Holder)
+	others := "SELECT lock_key, gid FROM global_locks WHERE gid <> ? AND lock_key IN " + sqldb.Tuples(1, len(keys)) + " LIMIT 1"
+	err := s.pool.QueryRowContext(ctx, others, args...).Scan(&locked.Key, &locked.Holder)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil
 	}
-	if err != nil {
-		return err
-	}
-	return locked
+	return cmp.Or[error](err, locked)
+}
+
+// parentsOnlyOf returns the locks of the parents that r refers to and other does not.
+func (r row) parentsOnlyOf(other row) []string {
+	return slices.DeleteFunc(slices.Clone(r.parents), func(key string) bool { return slices.Contains(other.parents, key) })
 }

@@ -3,10 +3,13 @@ package undolog
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"strings"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
+
+	"seckill/internal/sqldb"
 )
 
 // statement stands in for the connection while GORM runs one statement. GORM adds the model's key
@@ -17,6 +20,8 @@ type statement struct {
 	plan  planner
 	// locked has the keys of the global locks that this statement has taken.
 	locked map[string]bool
+	// ifDuplicate, if set, is the error for a statement that the database turns down for a duplicate key.
+	ifDuplicate error
 	// finish logs the change. It runs once GORM has read the statement's result, which frees the connection.
 	finish func() error
 }
@@ -42,6 +47,8 @@ func intercept(run func(*gorm.DB), plan planner) func(*gorm.DB) {
 		run(db)
 		db.Statement.ConnPool = r
 		switch {
+		case s.ifDuplicate != nil && (sqldb.IsDuplicate(db.Error) || errors.Is(db.Error, gorm.ErrDuplicatedKey)):
+			_ = db.AddError(r.fail(s.ifDuplicate))
 		case s.finish == nil || isStatementError(db.Error):
 		case db.Error != nil: // the rows may have changed, with nothing in the log
 			_ = r.fail(db.Error)
@@ -80,6 +87,11 @@ func (s *statement) QueryContext(ctx context.Context, query string, args ...any)
 	return s.pool.QueryContext(ctx, instead.sql, instead.args...)
 }
 
+func (s *statement) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
+	_, _ = s.planned(ctx, query, args) // the recorder keeps the error, and then sends nothing
+	return s.recorder.QueryRowContext(ctx, query, args...)
+}
+
 // render builds some of the statement's clauses again. where, if not empty, replaces its WHERE.
 func (s *statement) render(where string, names ...string) rendered {
 	again := &gorm.Statement{
@@ -113,7 +125,7 @@ func (s *statement) table(ctx context.Context, asked rendered, head string, foll
 }
 
 // picked locks and returns the rows that the statement's WHERE, ORDER BY and LIMIT pick.
-func (s *statement) picked(ctx context.Context, t *table) ([]image, error) {
+func (s *statement) picked(ctx context.Context, t *table) ([]row, error) {
 	tail := s.render("", "WHERE", "ORDER BY", "LIMIT")
 	rows, err := t.read(ctx, s.pool, tail.sql, tail.args...)
 	if err != nil {

@@ -1,6 +1,7 @@
 package undolog
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	_ "embed"
@@ -18,8 +19,6 @@ const definitionLifetime = 5 * time.Second
 var (
 	//go:embed sql/columns.sql
 	columnsSQL string
-	//go:embed sql/unique_keys.sql
-	uniqueKeysSQL string
 	//go:embed sql/side_effects.sql
 	sideEffectsSQL string
 )
@@ -29,10 +28,13 @@ type table struct {
 	name    string
 	columns []column // without the generated ones
 	key     []column
-	// unique has the columns of each unique index other than the primary key.
-	unique  [][]string
-	effects []sideEffect
-	readAt  time.Time
+	// unique has the columns of the unique indexes other than the primary key.
+	unique []column
+	locks  []lockName
+	// children has the foreign keys that refer to the table.
+	children []reference
+	effects  []sideEffect
+	readAt   time.Time
 }
 
 type column struct {
@@ -56,36 +58,18 @@ func (l *Log) table(ctx context.Context, pool gorm.ConnPool, name string) (*tabl
 
 func readTable(ctx context.Context, pool gorm.ConnPool, name string) (*table, error) {
 	t := &table{name: name, readAt: time.Now()}
+	all := map[string]column{}
 	err := eachRow(ctx, pool, columnsSQL, []any{name}, func(rows *sql.Rows) error {
 		var c column
 		var generated bool
 		err := rows.Scan(&c.name, &c.dataType, &c.charset, &c.autoIncrement, &generated)
-		if !generated {
+		if all[strings.ToLower(c.name)] = c; !generated {
 			t.columns = append(t.columns, c)
 		}
 		return err
 	})
-	if err != nil {
+	if err = cmp.Or(err, t.readUniqueKeys(ctx, pool, all), t.readForeignKeys(ctx, pool, all)); err != nil {
 		return nil, err
-	}
-	indexes := map[string][]string{}
-	err = eachRow(ctx, pool, uniqueKeysSQL, []any{name}, func(rows *sql.Rows) error {
-		var index, column string
-		err := rows.Scan(&index, &column)
-		indexes[index] = append(indexes[index], column)
-		return err
-	})
-	if err != nil {
-		return nil, err
-	}
-	for index, names := range indexes {
-		if index != "PRIMARY" {
-			t.unique = append(t.unique, names)
-		}
-	}
-	t.key = slices.DeleteFunc(slices.Clone(t.columns), func(c column) bool { return !slices.Contains(indexes["PRIMARY"], c.name) })
-	if len(t.key) == 0 || len(t.key) != len(indexes["PRIMARY"]) {
-		return nil, cannotUndo("%s is not a table with a primary key", name)
 	}
 	return t, eachRow(ctx, pool, sideEffectsSQL, []any{name, name, name, name}, func(rows *sql.Rows) error {
 		var effect sideEffect

@@ -12,6 +12,8 @@ import (
 	"sync"
 
 	"gorm.io/gorm"
+
+	"seckill/internal/sqldb"
 )
 
 // maxRows bounds the rows of one statement, since each gets two images and a lock.
@@ -53,6 +55,7 @@ func (*Log) Initialize(db *gorm.DB) error {
 		update.Replace("gorm:update", intercept(update.Get("gorm:update"), (*statement).update)),
 		remove.Replace("gorm:delete", intercept(remove.Get("gorm:delete"), (*statement).remove)),
 		query.Replace("gorm:query", intercept(query.Get("gorm:query"), (*statement).query)),
+		callbacks.Row().Replace("gorm:row", intercept(callbacks.Row().Get("gorm:row"), (*statement).query)),
 	)
 }
 
@@ -79,10 +82,13 @@ type recorder struct {
 	failure error
 }
 
+// lead is what may stand before a statement's first word. A comment must start with a space, since the server runs one that starts with "!".
+const lead = `^([\s(]|-- [^\n]*\n|/\* [^*]*\*/)*`
+
 var (
-	harmless = regexp.MustCompile(`(?i)^[\s(]*(SELECT|SAVEPOINT|ROLLBACK TO SAVEPOINT|RELEASE SAVEPOINT|WITH)\b[^;]*;?\s*$`)
+	harmless = regexp.MustCompile(`(?i)` + lead + `(SELECT|SAVEPOINT|ROLLBACK TO SAVEPOINT|RELEASE SAVEPOINT|WITH)\b[^;]*;?\s*$`)
 	// MySQL lets WITH begin an update or a delete too.
-	writingWith = regexp.MustCompile(`(?is)^[\s(]*WITH\b.*\)\s*(UPDATE|DELETE)\b`)
+	writingWith = regexp.MustCompile(`(?is)` + lead + `WITH\b.*\)\s*(UPDATE|DELETE)\b`)
 )
 
 func (r *recorder) fail(err error) error {
@@ -94,7 +100,7 @@ func (r *recorder) fail(err error) error {
 
 func (r *recorder) admit(query string) error {
 	if r.failure == nil && (!harmless.MatchString(query) || writingWith.MatchString(query)) {
-		return r.fail(cannotUndo("raw SQL may only read; write with GORM's Create, Save, Update and Delete"))
+		return r.fail(cannotUndo("raw SQL must be one read, with no semicolon inside it; write with GORM's Create, Save, Update and Delete"))
 	}
 	return r.failure
 }
@@ -120,8 +126,18 @@ func (r *recorder) QueryRowContext(ctx context.Context, query string, args ...an
 	return r.pool.QueryRowContext(ctx, query, args...)
 }
 
+// PrepareContext and StmtContext are reached through a session with PrepareStmt. Without the
+// second, GORM would not take the recorder for a transaction, and would go round it to the pool.
+
+var errPrepared = cannotUndo("a session with PrepareStmt would run it unseen")
+
 func (r *recorder) PrepareContext(context.Context, string) (*sql.Stmt, error) {
-	return nil, r.fail(cannotUndo("a prepared statement would run unseen"))
+	return nil, r.fail(errPrepared)
+}
+
+func (r *recorder) StmtContext(ctx context.Context, prepared *sql.Stmt) *sql.Stmt {
+	_ = r.fail(errPrepared)
+	return sqldb.FailingStatement(ctx, prepared)
 }
 
 // Commit and Rollback tell GORM that it is in a transaction, so that it nests with savepoints.
