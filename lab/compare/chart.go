@@ -32,7 +32,7 @@ func WriteChart(out io.Writer, results []*Result) error {
 	return chartTemplate.Execute(out, []panel{
 		newPanel(0, "Transfers per second", results, whole, func(r *Result) float64 { return r.PerSecond }),
 		newPanel(1, "Account locked per transfer, ms", results, tenths, func(r *Result) float64 { return r.Locked }),
-		newPanel(2, "Others blocked, DTM dead for "+outage.String()+", s", results, tenths, func(r *Result) float64 { return r.Blocked / 1000 }),
+		newPanel(2, "Seconds blocked, DTM dead for "+outage.String(), results, tenths, func(r *Result) float64 { return r.Blocked / 1000 }),
 	})
 }
 
