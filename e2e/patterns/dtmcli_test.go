@@ -25,7 +25,9 @@ func (s *system) callWithDTMsClient(t *testing.T) {
 	options := func(gid string) dtmcli.TransOptions {
 		return dtmcli.TransOptions{WaitResult: true, BranchHeaders: map[string]string{barrierapi.CredentialHeader: barrierapi.Sign(s.Secret, gid)}}
 	}
-	one := func(gid string) bank.Transfer { return bank.Transfer{ID: gid, Pattern: "dtmcli", Amount: 1, Account: 1} }
+	one := func(gid string) bank.Transfer {
+		return bank.Transfer{ID: gid, Pattern: "dtmcli", Amount: 1, Account: 1}
+	}
 	credit := s.URLs[bank.West] + "/branch"
 
 	saga := dtmcli.NewSaga(s.DTM.URL, "its-saga").Add(credit, credit, one("its-saga"))
