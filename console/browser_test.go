@@ -1,13 +1,17 @@
 package console_test
 
 import (
+	"fmt"
+	"net/http"
+	"net/http/httputil"
 	"net/url"
+	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 
-	"seckill/internal/batch"
 	"seckill/seckill-api/shopapi"
 )
 
@@ -18,95 +22,140 @@ func TestOperatorRunsASaleWhoseNameIsMarkup(t *testing.T) {
 	b.open("/sales")
 	b.fill("token", "wrong")
 	b.press("Log in")
-	b.sees("[role=alert]", "not the operator token")
+	b.sees("[role=alert]", "neither a staff token nor")
+	b.fits("login")
 	b.logIn(w.OperatorToken)
-	b.holds(`location.pathname === "/sales" && document.cookie === ""`)
+	b.holds(`location.pathname === "/sales" && document.cookie === "seckill_zone=Asia/Shanghai"`)
 
 	b.press("New sale")
-	for name, text := range map[string]string{"id": sale, "name": markup, "stock": "5", "price": "1999"} {
+	for name, text := range map[string]string{"id": sale, "name": markup, "stock": "five", "price": "19.99", "starts_at": "2020-11-11T20:00"} {
 		b.fill(name, text)
 	}
+	b.sees("#past:not([hidden])", "in the past")
+	b.press("Create sale")
+	b.sees(".mistake", "must be a whole number")
+	b.fits("new-sale")
+	b.fill("stock", "5")
 	b.press("Create sale")
 	b.sees("h1", markup)
+	b.sees(".facts", "2020-11-11 20:00:00 CST")
+	require.Equal(t, "12:00", w.sale(sale).StartsAt.UTC().Format("15:04"))
 	b.sees("#audit", "Consistent.")
 	b.sees("#stock .figure", "5")
 
-	order := w.order(sale, markup)
+	w.order(sale, markup)
 	w.order(sale, "wang")
-	b.sees("#stock .figure", "3")
 	b.sees("#rate .note", "2 ordered")
-	b.holds(`document.querySelector("#stock .line").getBBox().height > 0`)
-	b.press("Run the audit")
-	b.sees("#audit .sums", "unpaid2")
-
-	b.press("Pause")
-	b.sees("#status", "paused")
-	b.press("Resume")
-	b.sees("#status", "open")
+	b.sees("#audit .sums", "unpaid2") // with no click
+	b.press("Restock")
 	b.fill("units", "4")
 	b.press("Restock")
 	b.sees("#stock .note", "7 of 9")
+	b.holds(`JSON.parse(sessionStorage.getItem(location.pathname + "/stats"))[0].stock === 5 && document.querySelector("#stock .line").getBBox().height > 0`)
 	b.press("Edit")
-	b.fill("price", "2500")
+	b.fill("price", "2,500")
 	b.press("Save")
-	b.sees(".facts", "2,500")
+	b.sees(".facts", "$2,500.00")
+	b.open("/zone?back=/sales/" + sale)
+	b.fill("name", "America/New_York")
+	b.press("Save")
+	b.sees(".facts", "2020-11-11 07:00:00 EST")
+	b.press("End sale")
+	b.sees("h1", "End the sale")
 	b.press("End sale")
 	b.sees("#status", "ended")
-	require.Equal(t, markup, w.sale(sale).Name)
+}
 
-	b.do(chromedp.EmulateViewport(375, 700))
-	for _, path := range []string{
-		"/sales", "/sales/" + sale, "/search?q=" + url.QueryEscape(markup), "/orders/" + order.ID, "/transactions/" + order.GID,
+func TestTwoOperatorsOnOneSaleSeeEachOthersActions(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	sale := w.newSale("")
+	name, token := w.hire(shopapi.Admin)
+	first, second := w.browser(w.OperatorToken, "/sales/"+sale), w.browser(token, "/sales/"+sale)
+	// The second click of a double click lands on the next page, at the same place.
+	pause, err := chromedp.Run(first.ctx, chromedp.Evaluate[float64](`document.querySelector("#switch button").getBoundingClientRect().x`))
+	require.NoError(t, err)
+	first.press("Pause")
+	first.sees("#notice", "You paused the sale")
+	first.holds(fmt.Sprintf(`(e => e.disabled && e.getBoundingClientRect().x === %v)(document.querySelector("#switch button"))`, pause))
+
+	second.sees("#status", "paused")
+	second.fill("reason", "false alarm")
+	second.press("Resume")
+	first.sees("#status", "open")
+	first.holds(`!document.querySelector("#notice")`)
+	first.sees("#history", name)
+	first.sees("#history", "false alarm")
+
+	second.open("/sales")
+	second.sees("#sales", sale)
+	w.order(sale, "li")
+	second.holds(fmt.Sprintf(`[...document.querySelectorAll("tr")].some(row => row.textContent.includes(%q) && row.textContent.includes("9 of 10"))`, sale))
+}
+
+func TestAPageSaysWhenItIsNotUpdating(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	sale := w.newSale("")
+	target, err := url.Parse(w.ConsoleURL)
+	require.NoError(t, err)
+	var hanging, noAudits atomic.Bool
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	b := newBrowser(t, listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if hanging.Load() || noAudits.Load() && strings.HasSuffix(r.URL.Path, "/audit") {
+			<-r.Context().Done()
+			return
+		}
+		proxy.ServeHTTP(w, r)
+	})))
+	b.open("/sales/" + sale)
+	b.logIn(w.OperatorToken)
+	b.sees("#audit", "Consistent.")
+	noAudits.Store(true)
+	w.order(sale, "li")
+	b.holds(`document.querySelector("main").innerText.includes("Out of date.") && !document.querySelector("main").innerText.includes("Consistent.")`)
+
+	b.holds(`getSelection().selectAllChildren(document.querySelector("h1")) ?? true`)
+	_, err = w.Operator.Switch(t.Context(), sale, "pause")
+	require.NoError(t, err)
+	b.sees("#not-live:not([hidden])", "text is selected")
+	b.holds(`getSelection().empty() ?? true`)
+	b.sees("#status", "paused")
+
+	hanging.Store(true)
+	b.sees("#not-live:not([hidden])", "no answer")
+	b.holds(`document.querySelector("#charts.frozen")`)
+	hanging.Store(false)
+	b.holds(`document.querySelector("#not-live").hidden && !document.querySelector("#charts.frozen")`)
+}
+
+func TestEveryPageFitsADeskAndAPhone(t *testing.T) {
+	t.Parallel()
+	w, sale, ctx := newWorld(t), newID()+"-limited-sneaker-drop-autumn-2030-emea", t.Context()
+	_, err := w.Operator.CreateSale(ctx, sale, shopapi.NewSale{Name: markup + " Limited Edition", Stock: new(int64(1_250_000)), Price: new(int64(1_299_900))})
+	require.NoError(t, err)
+	buyer := "auth0|" + strings.Repeat(newID(), 5)
+	order, due := w.order(sale, buyer), "pi_3"+newID()+newID()+"x"
+	_, err = w.Payments.Pay(ctx, order.ID, "pi_4"+newID()+newID()+"x", order.Amount)
+	require.NoError(t, err)
+	w.overpay(order, due)
+	v := w.visitor()
+	v.submit("/orders/"+order.ID+"/refund", "amount", "1,000", "reason", "The box came dented. "+markup)
+	v.submit("/new-webhook", "name", newID(), "url", listen(t, http.NotFoundHandler())+strings.Repeat("/hooks", 20), "types", "sale.deleted")
+	w.refusedPurchase(w.newSale(""), buyer)
+	_, token := w.hire(shopapi.Admin)
+
+	b := w.browser(token, "/sales/"+sale)
+	b.sees("#audit", "Stock database")
+	b.fits("sale")
+	for name, path := range map[string]string{
+		"sales": "/sales", "edit": "/sales/" + sale + "/edit", "audit": "/sales/" + sale + "/audit", "orders": "/orders?sale=" + sale,
+		"order": "/orders/" + order.ID, "refund": "/orders/" + order.ID + "/refund", "refunds": "/refunds", "settle": "/refunds/settle?reference=" + due,
+		"search": "/search?q=" + url.QueryEscape(buyer), "transactions": "/transactions", "transaction": "/transactions/" + order.GID,
+		"staff": "/staff", "blocks": "/blocks", "events": "/events?sale=" + sale, "webhooks": "/webhooks", "new-webhook": "/new-webhook", "topics": "/topics", "error": "/nowhere",
 	} {
 		b.open(path)
-		b.sees("main", markup)
-		b.holds(`!document.querySelector("main img") && document.documentElement.scrollWidth <= 375`)
+		b.holds(fmt.Sprint(`!document.querySelector(".problem") === `, name != "error"))
+		b.fits(name)
 	}
-}
-
-func TestForceStopSaysWhatItLeavesAndLeadsToTheRepair(t *testing.T) {
-	t.Parallel()
-	w := newFaultyWorld(t)
-	b, sale := newBrowser(t, w.ConsoleURL), w.newSale(batch.Saga)
-	b.open("/")
-	b.logIn(w.OperatorToken)
-	b.sees("main", "No transactions yet")
-
-	gid, purchase := w.stick(sale, "li")
-	b.sees(".banner", "1 stuck") // with no reload
-	b.press(gid)
-	b.sees(".step.good", "In the stock database: committed")
-	b.sees(".step.warn", "next retry")
-	b.sees(".step.warn .error", "no reply")
-	b.press("Retry now")
-	b.sees(".banner", "due for a retry")
-
-	b.press("Force stop")
-	b.sees(".aftermath", "The action of branch 01 (stock) has succeeded, and its work stays.")
-	b.holds(`!document.querySelector("main form").checkValidity()`)
-	b.press("I understand")
-	b.press("Force stop")
-	b.sees("h1", "stopped")
-
-	w.cut.Delete(sale)
-	b.press("audit and repair")
-	eventually(t, func() bool { return len(w.audit(sale).Problems) > 0 }) // once the settler has noticed
-	b.open("/sales/" + sale + "/audit")
-	b.sees(".finding", gid)
-	b.press("Repair")
-	b.sees("h2", "Repaired")
-	ended, err := w.Buyer("li").Purchase(t.Context(), sale, purchase.ID, 30)
-	require.NoError(t, err)
-	require.Equal(t, shopapi.Ordered, ended.Status)
-	require.Empty(t, w.audit(sale).Problems)
-
-	b.open("/transactions/" + gid)
-	b.press(gid + ".r")
-	b.sees("h1", "succeed")
-}
-
-func (w world) audit(sale string) shopapi.Audit {
-	audit, err := w.Operator.Audit(w.t.Context(), sale)
-	require.NoError(w.t, err)
-	return audit
 }

@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/page"
@@ -27,23 +29,45 @@ type browser struct {
 	complaints []string
 }
 
-func newBrowser(t *testing.T, consoleURL string) *browser {
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.DisableGPU, chromedp.WindowSize(1280, 800), chromedp.WSURLReadTimeout(patience),
+// chromium is the one browser that all tests share.
+var chromium = sync.OnceValues(func() (context.Context, error) {
+	allocator, _ := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:],
+		chromedp.DisableGPU, chromedp.WSURLReadTimeout(patience),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium has no sandbox for root
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 	)...)
 	ctx, _ := chromedp.NewContext(allocator)
+	closeChromium = func() { _ = chromedp.Cancel(ctx) }
+	return ctx, chromedp.Do(ctx)
+})
+
+var closeChromium = func() {}
+
+// newBrowser has cookies of its own, and is in Shanghai.
+func newBrowser(t *testing.T, consoleURL string) *browser {
+	shared, err := chromium()
+	require.NoError(t, err, "these tests need Chromium on PATH; make test installs it")
+	ctx, closeTab := chromedp.NewContext(shared, chromedp.WithNewBrowserContext())
 	b := &browser{t: t, ctx: ctx, url: consoleURL}
 	t.Cleanup(func() {
-		_ = chromedp.Cancel(ctx) // stop ends the browser if this does not
-		stop()
+		closeTab()
 		b.mutex.Lock()
 		defer b.mutex.Unlock()
 		require.Empty(t, b.complaints)
 	})
-	require.NoError(t, chromedp.Listen(ctx, b.watch), "these tests need Chromium on PATH; make test installs it")
+	require.NoError(t, chromedp.Listen(ctx, b.watch))
+	_, err = chromedp.Call(ctx, emulation.SetTimezoneOverride, emulation.SetTimezoneOverrideParams{TimezoneID: "Asia/Shanghai"})
+	require.NoError(t, err)
+	b.do(chromedp.EmulateViewport(1280, 800))
+	return b
+}
+
+// browser logs in with a token, and opens a page.
+func (w world) browser(token, path string) *browser {
+	b := newBrowser(w.t, w.ConsoleURL)
+	b.open(path)
+	b.logIn(token)
 	return b
 }
 
@@ -52,9 +76,7 @@ func (b *browser) watch(event any) {
 	defer b.mutex.Unlock()
 	switch event := event.(type) {
 	case *page.EventJavascriptDialogOpening:
-		if event.Type != page.DialogTypeConfirm {
-			b.complaints = append(b.complaints, "alert: "+event.Message)
-		}
+		b.complaints = append(b.complaints, "alert: "+event.Message)
 		go func() {
 			_, _ = chromedp.Call(b.ctx, page.HandleJavaScriptDialog, page.HandleJavaScriptDialogParams{Accept: true})
 		}()
@@ -103,14 +125,27 @@ func (b *browser) sees(selector, text string) {
 // press clicks the link, button or label with a text, once there is one.
 func (b *browser) press(text string) {
 	b.t.Helper()
-	b.holds(fmt.Sprintf(`[...document.querySelectorAll("a, button, label")].find(e => e.textContent.trim().startsWith(%q)).click() ?? true`, text))
+	b.holds(fmt.Sprintf(`[...document.querySelectorAll("main :is(a, button:enabled, label)")].find(e => e.textContent.trim().startsWith(%q)).click() ?? true`, text))
 }
 
 func (b *browser) fill(name, text string) {
 	b.t.Helper()
-	selector := fmt.Sprintf("main [name=%s]", name)
-	b.holds(fmt.Sprintf(`document.querySelector(%q).select() ?? document.querySelector(%[1]q).focus() ?? true`, selector))
-	b.do(chromedp.KeyEvent(text))
+	b.holds(fmt.Sprintf(`(e => (e.value = %q, e.dispatchEvent(new Event("input", {bubbles: true}))))(document.querySelector("main [name=%s]"))`, text, name))
+}
+
+// fits checks that nothing on the page is out of view or has become markup, at 1280 px and on a phone.
+// With SCREENSHOTS set to a folder, it leaves a picture of each there.
+func (b *browser) fits(name string) {
+	b.t.Helper()
+	for _, width := range []int64{375, 1280} {
+		b.do(chromedp.EmulateViewport(width, 800))
+		if folder := os.Getenv("SCREENSHOTS"); folder != "" {
+			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+			require.NoError(b.t, err)
+			require.NoError(b.t, os.WriteFile(filepath.Join(folder, fmt.Sprint(name, "-", width, ".png")), picture, 0o600))
+		}
+		b.holds(`!document.querySelector("main :not(.brand) > img") && [document.documentElement, ...document.querySelectorAll(".scroll")].every(e => e.scrollWidth <= e.clientWidth)`)
+	}
 }
 
 func (b *browser) logIn(token string) {

@@ -4,14 +4,8 @@ import (
 	"bytes"
 	"context"
 	"flag"
-	"html"
-	"io"
 	"net/http"
-	"net/http/cookiejar"
 	"net/http/httptest"
-	"net/url"
-	"regexp"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -38,20 +32,30 @@ const (
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("test.parallel", "6") // these tests mostly wait for a retry or a refresh
-	stacktest.Main(m)
+	stacktest.Main(withChromium{m})
 }
 
-// world is a stack whose order service can be cut off, sale by sale.
+// withChromium closes the shared browser after the tests.
+type withChromium struct{ *testing.M }
+
+func (m withChromium) Run() int {
+	defer func() { closeChromium() }()
+	return m.M.Run()
+}
+
+// world is a stack to use the console of.
 type world struct {
 	*rig.Rig
-	t   *testing.T
-	cut *sync.Map
+	t *testing.T
+	// cut has the sales that are cut off from the order service.
+	cut     *sync.Map
+	coupons *coupons
 }
 
 // newWorld uses the stack that the package's tests share.
 func newWorld(t *testing.T) world { return world{Rig: stacktest.PackageStack(t), t: t} }
 
-// newFaultyWorld has a stack of its own.
+// newFaultyWorld has a stack of its own, with an added branch and an order service that can be cut off.
 func newFaultyWorld(t *testing.T) world {
 	proxy, cut := faults.New(), &sync.Map{}
 	t.Cleanup(proxy.Close)
@@ -63,7 +67,8 @@ func newFaultyWorld(t *testing.T) world {
 		}
 		return fault
 	})
-	return world{Rig: stacktest.Stack(t, rig.Options{Proxy: proxy.Front}), t: t, cut: cut}
+	coupons := newCoupons(t)
+	return world{Rig: stacktest.Stack(t, rig.Options{Proxy: proxy.Front, Settings: coupons.settings()}), t: t, cut: cut, coupons: coupons}
 }
 
 func newID() string { return "x" + statefile.NewSecret()[:10] }
@@ -143,59 +148,26 @@ func ownConsole(t *testing.T, token secret.Pair, api string, dtm dtmapi.Client) 
 	return listen(t, service.Handler())
 }
 
-// visitor uses the console without a browser, and so without its scripts.
-type visitor struct {
-	t      *testing.T
-	url    string
-	client *http.Client
+// hire adds a member of staff, and returns their name and token.
+func (w world) hire(role shopapi.Role) (name, token string) {
+	member, err := shopapi.AddStaff.Call(w.t.Context(), w.Operator, shopapi.WithBody[shopapi.NewMember]{Body: shopapi.NewMember{Name: newID(), Role: role}})
+	require.NoError(w.t, err)
+	return member.Name, member.Token
 }
 
-// reply is where a request ended up. Its text is the page without its tags.
-type reply struct {
-	status           int
-	path, html, text string
+func (w world) sale(id string) shopapi.Sale {
+	sale, err := w.Operator.Sale(w.t.Context(), id)
+	require.NoError(w.t, err)
+	return sale
 }
 
-func newVisitor(t *testing.T, consoleURL string) visitor {
-	jar, err := cookiejar.New(nil)
-	require.NoError(t, err)
-	return visitor{t: t, url: consoleURL, client: &http.Client{Jar: jar}}
-}
-
-func loggedIn(t *testing.T, consoleURL, token string) visitor {
-	v := newVisitor(t, consoleURL)
-	require.Equal(t, "/healthz", v.post("/login", "token", token, "next", "/healthz").path)
-	return v
-}
-
-func (w world) visitor() visitor { return loggedIn(w.t, w.ConsoleURL, w.OperatorToken) }
-
-func (v visitor) get(path string) reply { return v.send(http.MethodGet, path, nil, nil) }
-
-// post sends a form, given as names and values in turn.
-func (v visitor) post(path string, pairs ...string) reply {
-	form := url.Values{}
-	for i := 0; i < len(pairs); i += 2 {
-		form.Set(pairs[i], pairs[i+1])
-	}
-	return v.send(http.MethodPost, path, form, nil)
-}
-
-var tags = regexp.MustCompile(`<[^>]*>`)
-
-func (v visitor) send(method, path string, form url.Values, headers map[string]string) reply {
-	v.t.Helper()
-	request, err := http.NewRequestWithContext(v.t.Context(), method, v.url+path, strings.NewReader(form.Encode()))
-	require.NoError(v.t, err)
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	for name, value := range headers {
-		request.Header.Set(name, value)
-	}
-	response, err := v.client.Do(request)
-	require.NoError(v.t, err)
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	require.NoError(v.t, err)
-	text := html.UnescapeString(strings.Join(strings.Fields(tags.ReplaceAllString(string(body), " ")), " "))
-	return reply{response.StatusCode, response.Request.URL.Path, string(body), text}
+// refusedPurchase makes a purchase that the order service refuses: behind the gate's back, its buyer is given another's order.
+func (w world) refusedPurchase(sale, buyer string) shopapi.Purchase {
+	order := w.order(sale, newID())
+	w.exec(w.OrderDSN, "UPDATE orders SET buyer = ? WHERE id = ?", buyer, order.ID)
+	w.exec(w.OrderDSN, "UPDATE buyer_units SET buyer = ? WHERE sale_id = ? AND buyer = ?", buyer, sale, order.Buyer)
+	refused, err := w.Buyer(buyer).Buy(w.t.Context(), sale, "", shopapi.NewPurchase{}, 30)
+	require.NoError(w.t, err)
+	require.Equal(w.t, shopapi.Failed, refused.Status)
+	return refused
 }

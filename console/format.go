@@ -1,7 +1,6 @@
 package console
 
 import (
-	"errors"
 	"html/template"
 	"net/url"
 	"strings"
@@ -11,37 +10,57 @@ import (
 	"golang.org/x/text/message"
 
 	"seckill/console/inspect"
-	"seckill/internal/problem"
+	"seckill/internal/redact"
+	"seckill/seckill-api/shopapi"
 )
 
 var english = message.NewPrinter(language.English)
 
 // functions is what templates can call.
-var functions = template.FuncMap{
-	"link":     link,
-	"explain":  explain,
-	"tone":     func(status string) string { return tones[status] },
-	"words":    func(code string) string { return strings.ReplaceAll(code, "_", " ") },
-	"number":   func(n any) string { return english.Sprint(n) },
-	"duration": inspect.Brief,
-	"clock":    func(t time.Time) string { return t.UTC().Format(time.DateTime) },
-	"instant":  func(t time.Time) string { return t.UTC().Format("15:04:05.000") },
-	"now":      func() string { return time.Now().UTC().Format(time.TimeOnly) },
-	"ago":      func(t time.Time) string { return inspect.Brief(time.Since(t)) + " ago" },
-	"due": func(t time.Time) string {
-		if wait := time.Until(t); wait > 0 {
-			return "in " + inspect.Brief(wait)
-		}
-		return "now"
-	},
+func (v *visit) functions() template.FuncMap {
+	return template.FuncMap{
+		"can":  func(role shopapi.Role) bool { return v.member.Role.Covers(role) },
+		"link": link,
+		"set":  withParameter,
+		// andBack makes a link whose page leads back to this one.
+		"andBack": func(address string) string { return withParameter(address, "back", v.here()) },
+		"back":    v.back,
+
+		"explain":  explain,
+		"redact":   redact.URLs,
+		"tone":     func(status string) string { return tones[status] },
+		"words":    words,
+		"join":     strings.Join,
+		"number":   func(n any) string { return english.Sprint(n) },
+		"claims":   typedClaims,
+		"money":    money,
+		"minus":    func(a, b int64) int64 { return a - b },
+		"duration": inspect.Brief,
+
+		"zone":    func() string { return v.zone.String() },
+		"clock":   v.clock,
+		"instant": func(t time.Time) string { return t.In(v.zone).Format("15:04:05.000") },
+		"now":     func() string { return time.Now().In(v.zone).Format("15:04:05 MST") },
+		"ago":     func(t time.Time) string { return inspect.Brief(time.Since(t)) + " ago" },
+		"due": func(t time.Time) string {
+			if wait := time.Until(t); wait > 0 {
+				return "in " + inspect.Brief(wait)
+			}
+			return "now"
+		},
+	}
 }
 
-// tones colours the statuses of transactions, steps, sales, orders and payments. The rest are grey.
+func (v *visit) clock(t time.Time) string { return t.In(v.zone).Format(time.DateTime + " MST") }
+
+func words(code string) string { return strings.ReplaceAll(code, "_", " ") }
+
+// tones colours the statuses of transactions, steps, sales, orders, payments and webhooks. The rest are grey.
 var tones = map[string]string{
-	"succeed": "good", inspect.Succeeded: "good", "open": "good", "ordered": "good", "paid": "good", "applied": "good",
+	"succeed": "good", inspect.Succeeded: "good", "open": "good", "ordered": "good", "paid": "good", "applied": "good", "ok": "good", "won": "good",
 	"prepared": "busy", "submitted": "busy", "upcoming": "busy", "queued": "busy", "unpaid": "busy",
-	"aborting": "warn", inspect.Retrying: "warn", "stuck": "warn", "paused": "warn", "refund_due": "warn",
-	"failed": "bad", "stopped": "bad", inspect.Refused: "bad", inspect.GivenUp: "bad",
+	"aborting": "warn", inspect.Retrying: "warn", "stuck": "warn", "paused": "warn", "refund_due": "warn", "behind": "warn",
+	"failed": "bad", "stopped": "bad", inspect.Refused: "bad", inspect.GivenUp: "bad", "failing": "bad",
 }
 
 // link joins a path whose segments may hold any text.
@@ -50,12 +69,4 @@ func link(segments ...string) (path string) {
 		path += "/" + url.PathEscape(segment)
 	}
 	return path
-}
-
-// explain gives an outage's own words too: whoever reads them is an operator.
-func explain(err error) string {
-	if refusal, ok := errors.AsType[*problem.Error](err); ok {
-		return refusal.Detail
-	}
-	return err.Error()
 }

@@ -1,6 +1,11 @@
 package console
 
 import (
+	"cmp"
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/sha256"
+	"encoding/base64"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -8,78 +13,108 @@ import (
 	"time"
 
 	"seckill/internal/problem"
-	"seckill/internal/secret"
+	"seckill/order-svc/orderapi"
+	"seckill/seckill-api/shopapi"
 )
 
 const (
-	cookieName    = "seckill_console"
+	loginCookie   = "seckill_console"
 	loginLifetime = 12 * time.Hour
 )
 
-// private sends whoever has not logged in to the login page, and from there back.
-func (s *Service) private(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case s.loggedIn(r):
-			next.ServeHTTP(w, r)
-		case r.Method == http.MethodGet:
-			http.Redirect(w, r, "/login?next="+url.QueryEscape(r.URL.RequestURI()), http.StatusSeeOther)
-		default:
-			http.Redirect(w, r, "/login?done=nothing", http.StatusSeeOther)
+var errUnknownToken = problem.New(problem.Unauthorized, "that is neither a staff token nor the operator token")
+
+// identify finds out whose token this is. The API is asked at each request, so a revoked token's logins end at once.
+func (v *visit) identify(token string) error {
+	if operator := v.service.config.OperatorToken; operator.Accepts(token) {
+		v.member, v.shop.Token = shopapi.Me{Name: orderapi.ActorOperator, Role: shopapi.Admin}, operator.Current
+		return nil
+	}
+	if token == "" || strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return errUnknownToken
+	}
+	me, err := shopapi.GetMe.Call(v.ctx, v.shop.As(token), shopapi.None{})
+	if err != nil && !isOutage(err) {
+		return errUnknownToken
+	}
+	v.member, v.shop.Token = me, token
+	return err
+}
+
+// sendToLogin leads to the login, and from there back to the form or the page that the visitor was on.
+func (v *visit) sendToLogin(route route) error {
+	if !v.isPost() {
+		return v.redirect(withParameter("/login", "next", v.here()), "")
+	}
+	next := v.here()
+	if strings.HasPrefix(route.pattern, http.MethodPost) { // a button, which has no page of its own
+		next = homePath
+		if from, err := url.Parse(v.Referer()); err == nil && from.Host != "" {
+			next = withParameter(from.RequestURI(), "done", "")
 		}
-	})
-}
-
-// The cookie is its time of expiry, signed with the token that was typed. So any instance can
-// check it, it reveals nothing of the token, and it is good for just as long as that token is.
-func (s *Service) loggedIn(r *http.Request) bool {
-	cookie, err := r.Cookie(cookieName)
-	if err != nil {
-		return false
 	}
-	expiry, signature, _ := strings.Cut(cookie.Value, ".")
-	seconds, err := strconv.ParseInt(expiry, 10, 64)
-	return err == nil && time.Now().Unix() < seconds && s.token.Signed(cookieName+expiry, signature)
+	return v.redirect(withParameter("/login", "next", next), "login-ended")
 }
 
-func cookieValue(token string, expires time.Time) string {
-	expiry := strconv.FormatInt(expires.Unix(), 10)
-	return expiry + "." + secret.Pair{Current: token}.Sign(cookieName+expiry)
-}
-
-func setCookie(w http.ResponseWriter, r *http.Request, value string, lifetime time.Duration) {
-	http.SetCookie(w, &http.Cookie{
-		Name: cookieName, Value: value, Path: "/", MaxAge: int(lifetime.Seconds()),
-		HttpOnly: true, SameSite: http.SameSiteLaxMode,
-		Secure: r.TLS != nil || r.Header.Get("X-Forwarded-Proto") == "https",
-	})
-}
-
-func (s *Service) loginForm(w http.ResponseWriter, r *http.Request) error {
-	return s.render(w, r, view{Template: "login", Title: "Log in", Data: r.FormValue("next")})
-}
-
-func (s *Service) login(w http.ResponseWriter, r *http.Request) error {
+func (v *visit) login() error {
+	page := view{Template: "login", Title: "Log in", Data: v.FormValue("next")}
+	if !v.isPost() {
+		return v.render(page)
+	}
 	// The token is often pasted from `seckill env`, quotes and all.
-	token := strings.Trim(r.PostFormValue("token"), " \t\r\n'\"")
-	if !s.token.Accepts(token) {
-		refusal := problem.New(problem.Unauthorized, "that is not the operator token")
-		return s.render(w, r, view{Template: "login", Title: "Log in", Problem: refusal, Data: r.FormValue("next")})
+	token := strings.Trim(v.PostFormValue("token"), " \t\r\n'\"")
+	if page.Problem = v.identify(token); page.Problem != nil {
+		return v.render(page)
 	}
-	setCookie(w, r, cookieValue(token, time.Now().Add(loginLifetime)), loginLifetime)
-	return redirect(w, r, localPath(r.FormValue("next")))
+	// An operator's login is sealed with the very token that was typed, so it ends when that one is retired.
+	key := v.service.config.OperatorToken.Current
+	if v.service.config.OperatorToken.Accepts(token) {
+		key = token
+	}
+	v.setCookie(&http.Cookie{Name: loginCookie, Value: seal(key, token, time.Now().Add(loginLifetime)), HttpOnly: true}, loginLifetime)
+	return v.redirect(localPath(v.FormValue("next"), homePath), "")
 }
 
-func (s *Service) logout(w http.ResponseWriter, r *http.Request) error {
-	setCookie(w, r, "", -time.Second)
-	return redirect(w, r, "/login")
+func (v *visit) logout() error {
+	v.setCookie(&http.Cookie{Name: loginCookie, HttpOnly: true}, -time.Second)
+	return v.redirect("/login", "")
 }
 
-// localPath keeps a link to the login page from leading to another site.
-func localPath(next string) string {
-	_, err := url.ParseRequestURI(next)
-	if err != nil || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(next, `\`) {
-		return "/transactions"
+func (v *visit) setCookie(cookie *http.Cookie, lifetime time.Duration) {
+	cookie.Path, cookie.MaxAge, cookie.SameSite = "/", int(lifetime.Seconds()), http.SameSiteLaxMode
+	cookie.Secure = v.TLS != nil || v.Header.Get("X-Forwarded-Proto") == "https"
+	http.SetCookie(v.writer, cookie)
+}
+
+// cookieToken returns the token that the visitor logged in with, or "".
+func (v *visit) cookieToken() string {
+	cookie, err := v.Cookie(loginCookie)
+	if err != nil {
+		return ""
 	}
-	return next
+	operator := v.service.config.OperatorToken
+	return cmp.Or(unseal(operator.Current, cookie.Value), unseal(operator.Previous, cookie.Value))
+}
+
+// seal encrypts a token with its time of expiry. So any instance can read the cookie, and the console stores nothing.
+func seal(key, token string, expires time.Time) string {
+	plain := strconv.FormatInt(expires.Unix(), 10) + " " + token
+	return base64.RawURLEncoding.EncodeToString(cookieCipher(key).Seal(nil, nil, []byte(plain), nil))
+}
+
+func unseal(key, value string) (token string) {
+	sealed, _ := base64.RawURLEncoding.DecodeString(value)
+	plain, err := cookieCipher(key).Open(nil, nil, sealed, nil)
+	expiry, token, _ := strings.Cut(string(plain), " ")
+	if seconds, _ := strconv.ParseInt(expiry, 10, 64); key == "" || err != nil || time.Now().Unix() >= seconds {
+		return ""
+	}
+	return token
+}
+
+func cookieCipher(key string) cipher.AEAD {
+	derived := sha256.Sum256([]byte(loginCookie + key))
+	block, _ := aes.NewCipher(derived[:])          // fails only for a key of another length
+	aead, _ := cipher.NewGCMWithRandomNonce(block) // fails only for another cipher than AES
+	return aead
 }

@@ -3,13 +3,12 @@ package console_test
 import (
 	"net/http"
 	"net/url"
-	"strconv"
-	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"seckill/console"
 	"seckill/internal/secret"
 	"seckill/orchestrator/dtmapi"
 )
@@ -23,13 +22,12 @@ func lonelyConsole(t *testing.T, token secret.Pair) string {
 func TestNothingButTheLoginIsOpen(t *testing.T) {
 	t.Parallel()
 	v := newVisitor(t, lonelyConsole(t, secret.Pair{Current: "right"}))
-	for _, token := range []string{"", "wrong", "righ"} {
-		require.Equal(t, http.StatusUnauthorized, v.post("/login", "token", token).status)
-	}
+	require.Equal(t, http.StatusUnauthorized, v.post("/login", "token", "").status)
+	require.Equal(t, http.StatusServiceUnavailable, v.post("/login", "token", "righ").status, "it may be a member's token")
 	for _, path := range []string{"/", "/transactions/g", "/sales", "/sales/s/stats", "/sales/s/audit", "/sales/s/orders.csv", "/search?q=li", "/topics", "/nowhere"} {
 		require.Equal(t, "/login", v.get(path).path, path)
 	}
-	for _, path := range []string{"/retry-all", "/transactions/g/stop", "/new-sale", "/sales/s/audit", "/refunds"} {
+	for _, path := range []string{"/retry-all", "/transactions/g/stop", "/new-sale", "/sales/s/audit", "/refunds/settle"} {
 		require.Contains(t, v.post(path).text, "Nothing was done", path)
 	}
 	require.Equal(t, "/search", v.post("/login", "token", " 'right'\n", "next", "/search").path)
@@ -66,12 +64,11 @@ func TestCookieIsHiddenFromScriptsAndCannotBeExtended(t *testing.T) {
 	require.Equal(t, http.SameSiteLaxMode, cookie.SameSite)
 	require.NotContains(t, cookie.Value, token.Current)
 
-	_, signature, _ := strings.Cut(cookie.Value, ".")
-	past := strconv.FormatInt(time.Now().Unix()-1, 10)
 	for value, want := range map[string]int{
-		cookie.Value:                              http.StatusOK,
-		"9999999999." + signature:                 http.StatusSeeOther,
-		past + "." + token.Sign(cookie.Name+past): http.StatusSeeOther,
+		cookie.Value:              http.StatusOK,
+		"AAAA" + cookie.Value[4:]: http.StatusSeeOther,
+		console.Seal(token.Current, token.Current, time.Now().Add(-time.Second)): http.StatusSeeOther,
+		console.Seal("", token.Current, time.Now().Add(time.Hour)):               http.StatusSeeOther,
 	} {
 		require.Equal(t, want, v.send(http.MethodGet, "/search", nil, map[string]string{"Cookie": cookie.Name + "=" + value}).status)
 	}
@@ -92,20 +89,39 @@ func TestLoginLeadsOnlyToTheConsole(t *testing.T) {
 func TestRequestFromAnotherSiteChangesNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	v, sale, pause := w.visitor(), w.newSale(""), url.Values{"action": {"pause"}}
+	v, sale := w.visitor(), w.newSale("")
 	for _, headers := range []map[string]string{{"Sec-Fetch-Site": "cross-site"}, {"Sec-Fetch-Site": "same-site"}, {"Origin": "https://shop.example"}} {
-		require.Equal(t, http.StatusForbidden, v.send(http.MethodPost, "/sales/"+sale+"/switch", pause, headers).status)
+		require.Equal(t, http.StatusForbidden, v.send(http.MethodPost, "/sales/"+sale+"/pause", nil, headers).status)
 	}
 	require.Contains(t, v.get("/sales/"+sale).text, markup+" open")
-	require.Contains(t, v.send(http.MethodPost, "/sales/"+sale+"/switch", pause, map[string]string{"Sec-Fetch-Site": "same-origin"}).text, markup+" paused")
+	require.Contains(t, v.send(http.MethodPost, "/sales/"+sale+"/pause", nil, map[string]string{"Sec-Fetch-Site": "same-origin"}).text, markup+" paused")
 }
 
 func TestEveryPageSaysWhatIsDown(t *testing.T) {
 	t.Parallel()
 	v := loggedIn(t, lonelyConsole(t, secret.Pair{Current: "token"}), "token")
-	for _, path := range []string{"/transactions", "/transactions/g", "/sales", "/sales/s", "/sales/s/audit", "/sales/s/orders.csv", "/search?q=li", "/orders/o", "/refunds", "/topics"} {
+	for _, path := range []string{"/transactions", "/transactions/g", "/sales", "/sales/s", "/sales/s/audit", "/sales/s/orders.csv", "/search?q=li", "/orders/o", "/refunds", "/topics", "/staff", "/webhooks", "/orders"} {
 		page := v.get(path)
 		require.Equal(t, http.StatusServiceUnavailable, page.status, path)
 		require.Contains(t, page.text, "502 Bad Gateway", path)
+	}
+}
+
+func TestAnOutageIsPutIntoWords(t *testing.T) {
+	t.Parallel()
+	silent := listen(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
+	v := loggedIn(t, ownConsole(t, secret.Pair{Current: "token"}, silent, dtmapi.Client{URL: silent + "/api/dtmsvr"}), "token")
+	page := v.get("/topics")
+	require.Contains(t, page.text, "the orchestrator (DTM) did not answer in time")
+	require.NotContains(t, page.text, "context deadline")
+}
+
+func TestAnActionAfterTheLoginHasEndedLeadsBackToItsPage(t *testing.T) {
+	t.Parallel()
+	v := newVisitor(t, lonelyConsole(t, secret.Pair{Current: "token"}))
+	for path, want := range map[string]string{"/sales/s/pause": "/sales/s", "/refunds/settle?reference=r": "/refunds/settle?reference=r"} {
+		page := v.send(http.MethodPost, path, nil, map[string]string{"Referer": v.url + "/sales/s?done=resume"})
+		require.Regexp(t, `class="banner warn"[^>]*>Nothing was done`, page.html)
+		require.Contains(t, page.html, `name="next" value="`+want+`"`)
 	}
 }

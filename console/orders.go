@@ -1,30 +1,93 @@
 package console
 
 import (
-	"net/http"
+	"context"
+	"fmt"
 
+	"seckill/internal/problem"
 	"seckill/order-svc/orderapi"
+	"seckill/seckill-api/shopapi"
 )
 
-func (s *Service) order(w http.ResponseWriter, r *http.Request) error {
-	order, err := s.shop.FindOrder(r.Context(), r.PathValue("id"))
+type ordersPage struct {
+	paged[shopapi.Order]
+	Sale, Status string
+	Statuses     []orderapi.Status
+}
+
+func (v *visit) orders() error {
+	data := ordersPage{
+		Sale: v.FormValue("sale"), Status: v.FormValue("status"),
+		Statuses: []orderapi.Status{orderapi.Unpaid, orderapi.Paid, orderapi.Cancelled, orderapi.Expired, orderapi.Refunded},
+	}
+	list, err := v.shop.FindOrders(v.ctx, orderapi.Query{Sale: data.Sale, Status: orderapi.Status(data.Status), Page: v.page()})
+	if isOutage(err) {
+		return err
+	}
+	data.paged = pagedOf(v, list)
+	return renderList(v, data.paged, view{Template: "orders", Title: "Orders", Section: "orders", Problem: err, Data: data})
+}
+
+type orderPage struct {
+	shopapi.Order
+	History history
+}
+
+func (v *visit) order() error {
+	order, err := v.shop.FindOrder(v.ctx, v.PathValue("id"))
+	if problem.Is(err, problem.NotFound) { // it may be a purchase that failed
+		return v.redirect(withParameter("/search", "q", v.PathValue("id")), "")
+	}
 	if err != nil {
 		return err
 	}
-	return s.render(w, r, view{Template: "order", Title: "Order " + order.ID, Section: "search", Data: order})
+	ctx, cancel := context.WithTimeout(v.ctx, optionalPartTimeout)
+	defer cancel()
+	data := orderPage{order, v.history(ctx, shopapi.EventsQuery{Order: order.ID})}
+	return v.render(view{Template: "order", Title: "Order " + order.ID, Section: "orders", Data: data})
 }
 
-func (s *Service) refunds(w http.ResponseWriter, r *http.Request) error {
-	due, err := s.shop.Payments(r.Context(), orderapi.PaymentQuery{Status: orderapi.PaymentRefundDue, Page: pageOf(r)})
+// orderForm reads the order that the path names, and makes a form that says which it is and leads back to it.
+func (v *visit) orderForm(title, button string) (shopapi.Order, *form, error) {
+	order, err := v.shop.FindOrder(v.ctx, v.PathValue("id"))
+	about := fmt.Sprintf("Order %s: %d × %s in %s, for %s.", order.ID, order.Quantity, money(order.UnitPrice, order.Currency), order.SaleID, order.Buyer)
+	return order, &form{Title: title, Intro: []string{about}, Button: button, Back: link("orders", order.ID), Section: "orders"}, err
+}
+
+// alreadyDone tells the second of two people who do the same thing that theirs was not the one that counted.
+func alreadyDone(order shopapi.Order) error {
+	return problem.New(problem.Conflict, "nothing was done: the order is %s. Its page says who made it so, and when", order.Status)
+}
+
+func (v *visit) cancelOrder() error {
+	order, f, err := v.orderForm("Cancel this order?", "Cancel order")
 	if err != nil {
 		return err
 	}
-	return s.render(w, r, view{Template: "refunds", Title: "Refunds due", Section: "refunds", Data: pagedOf(r, due)})
+	if !order.Status.Live() {
+		return alreadyDone(order)
+	}
+	f.Fields, f.Dangerous = []field{reasonField}, true
+	return v.confirm(f, "cancel", func() error {
+		_, err := v.shop.CancelAny(v.ctx, order.ID)
+		return err
+	})
 }
 
-func (s *Service) settleRefund(w http.ResponseWriter, r *http.Request) error {
-	if _, err := s.shop.SettleRefund(r.Context(), r.PostFormValue("reference")); err != nil {
+func (v *visit) extendOrder() error {
+	order, f, err := v.orderForm("Give more time to pay", "Extend")
+	if err != nil {
 		return err
 	}
-	return redirect(w, r, "/refunds?done=refund")
+	f.Fields = []field{{Name: "pay_by", Label: "Pay by", Kind: "time", Initial: picked(&order.PayBy, v.zone), Required: true}, reasonField}
+	return v.ask(f, func() error {
+		payBy := f.time("pay_by")
+		if f.hasMistakes() {
+			return errMistakes
+		}
+		if _, err := shopapi.ExtendOrder.Call(v.ctx, v.shop, shopapi.ToOrder[shopapi.Deadline]{ID: order.ID, Body: shopapi.Deadline{PayBy: *payBy}}); err != nil {
+			return err
+		}
+		return v.redirect(f.Back, "extend")
+	})
 }

@@ -2,63 +2,111 @@ package console
 
 import (
 	"cmp"
-	"context"
-	"net/http"
-	"net/url"
+	"errors"
 	"slices"
 	"strings"
 
 	"seckill/internal/problem"
+	"seckill/internal/redact"
 	"seckill/orchestrator/dtmapi"
 )
 
 const maxTopicBytes = 128
 
-type topicsPage struct {
-	Topics []dtmapi.Topic
-	Values url.Values
+var errTopicGone = problem.New(problem.NotFound, "someone else has already removed it")
+
+// topicRow is a topic as its page may show it.
+type topicRow struct {
+	Name        string
+	Subscribers []subscriberRow
 }
 
-func (s *Service) topics(w http.ResponseWriter, r *http.Request) error {
-	return s.showTopics(w, r, nil)
+// subscriberRow has a URL without its credentials, and a fingerprint by which the page can name the whole URL.
+type subscriberRow struct{ URL, Remark, Fingerprint string }
+
+func (v *visit) fingerprint(address string) string {
+	return v.service.config.OperatorToken.Sign("subscriber " + address)
 }
 
-func (s *Service) showTopics(w http.ResponseWriter, r *http.Request, met error) error {
-	topics, err := s.dtm.Topics(r.Context())
+func (v *visit) topics() error {
+	topics, err := v.dtm.Topics(v.ctx)
 	if err != nil {
-		return cmp.Or(met, err)
+		return err
 	}
-	return s.render(w, r, view{Template: "topics", Title: "Topics", Section: "topics", Problem: met, Data: topicsPage{topics, r.PostForm}})
+	rows := make([]topicRow, len(topics))
+	for i, topic := range topics {
+		rows[i].Name = topic.Name
+		for _, subscriber := range topic.Subscribers {
+			rows[i].Subscribers = append(rows[i].Subscribers, subscriberRow{redact.URLs(subscriber.URL), subscriber.Remark, v.fingerprint(subscriber.URL)})
+		}
+	}
+	return v.render(view{Template: "topics", Title: "Topics", Section: "topics", Data: rows})
 }
 
-func (s *Service) changeTopic(w http.ResponseWriter, r *http.Request) (err error) {
-	action := r.PostFormValue("action")
-	switch action {
-	case "subscribe":
-		err = s.subscribe(r.Context(), form{values: r.PostForm})
-	case "unsubscribe":
-		err = s.dtm.Unsubscribe(r.Context(), r.PostFormValue("topic"), r.PostFormValue("url"))
-	case "delete":
-		err = s.dtm.DeleteTopic(r.Context(), r.PostFormValue("topic"))
-	default:
-		err = problem.New(problem.Invalid, "action: must be subscribe, unsubscribe or delete")
+// findTopic returns errTopicGone for an unknown name. DTM itself answers 500 to every mistake about a topic.
+func (v *visit) findTopic(name string) (dtmapi.Topic, error) {
+	topics, err := v.dtm.Topics(v.ctx)
+	if i := slices.IndexFunc(topics, func(topic dtmapi.Topic) bool { return topic.Name == name }); i >= 0 {
+		return topics[i], nil
 	}
+	return dtmapi.Topic{}, cmp.Or[error](err, errTopicGone)
+}
+
+func (v *visit) subscribe() error {
+	f := &form{Title: "Subscribe to a topic", Button: "Subscribe", Back: "/topics", Section: "topics", Fields: []field{
+		{Name: "topic", Label: "Topic", Required: true, Initial: v.FormValue("topic"), Hint: "A new name makes a new topic."},
+		{Name: "remark", Label: "Remark"},
+		{Name: "url", Label: "Subscriber's URL", Required: true, Wide: true, Hint: "Its password and its query are never shown again."},
+	}}
+	return v.ask(f, func() error {
+		name, address := f.text("topic"), f.secretURL("url")
+		if len(name) > maxTopicBytes || strings.Contains(name, "/") { // an unmodified DTM could not delete it
+			f.check("topic", errors.New("must be at most 128 bytes, with no slash"))
+		}
+		topic, err := v.findTopic(name)
+		if isOutage(err) {
+			return err
+		}
+		if slices.ContainsFunc(topic.Subscribers, func(s dtmapi.Subscriber) bool { return s.URL == address }) {
+			f.check("url", errors.New("is already subscribed to this topic"))
+		}
+		if f.hasMistakes() {
+			return errMistakes
+		}
+		if err := v.dtm.Subscribe(v.ctx, name, dtmapi.Subscriber{URL: address, Remark: f.text("remark")}); err != nil {
+			return err
+		}
+		v.logAction("subscribe", name)
+		return v.redirect(f.Back, "subscribe")
+	})
+}
+
+func (v *visit) unsubscribe() error {
+	topic, err := v.findTopic(v.FormValue("topic"))
 	if err != nil {
-		return s.showTopics(w, r, err)
+		return err
 	}
-	return redirect(w, r, "/topics?done="+action)
+	i := slices.IndexFunc(topic.Subscribers, func(s dtmapi.Subscriber) bool { return v.fingerprint(s.URL) == v.FormValue("subscriber") })
+	if i < 0 {
+		return errTopicGone
+	}
+	if err := v.dtm.Unsubscribe(v.ctx, topic.Name, topic.Subscribers[i].URL); err != nil {
+		return err
+	}
+	v.logAction("unsubscribe", topic.Name)
+	return v.redirect("/topics", "unsubscribe")
 }
 
-func (s *Service) subscribe(ctx context.Context, form form) error {
-	topic, address := form.text("topic"), form.text("url")
-	if topic == "" || len(topic) > maxTopicBytes || strings.Contains(topic, "/") { // DTM could not delete it
-		form.fail("topic", "must be 1 to 128 bytes, with no slash")
+func (v *visit) deleteTopic() error {
+	topic, err := v.findTopic(v.FormValue("topic"))
+	if err != nil {
+		return err
 	}
-	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || !slices.Contains([]string{"http", "https"}, parsed.Scheme) {
-		form.fail("url", "must start with http:// or https://")
-	}
-	if form.err != nil {
-		return form.err
-	}
-	return s.dtm.Subscribe(ctx, topic, dtmapi.Subscriber{URL: address, Remark: form.text("remark")})
+	return v.confirm(&form{
+		Title: "Delete the topic " + topic.Name + "?", Intro: []string{"Its subscribers go with it, and DTM refuses further messages to it."},
+		Button: "Delete topic", Dangerous: true, Back: "/topics", Section: "topics",
+	}, "topic-gone", func() error {
+		v.logAction("delete topic", topic.Name)
+		return v.dtm.DeleteTopic(v.ctx, topic.Name)
+	})
 }

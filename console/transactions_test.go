@@ -15,7 +15,6 @@ import (
 	"seckill/internal/batch"
 	"seckill/internal/secret"
 	"seckill/orchestrator/dtmapi"
-	"seckill/seckill-api/shopapi"
 )
 
 func (w world) steps(gid string) (steps []string) {
@@ -52,14 +51,9 @@ func TestTimelineFollowsACommitAndARollback(t *testing.T) {
 			order := w.order(sale, "li")
 			require.Equal(t, want[0], w.steps(order.GID))
 
-			// Behind the gate's back, wang comes to hold that order, and so is at the limit.
-			w.exec(w.OrderDSN, "UPDATE orders SET buyer = 'wang' WHERE id = ?", order.ID)
-			w.exec(w.OrderDSN, "UPDATE buyer_units SET buyer = 'wang' WHERE sale_id = ?", sale)
-			refused, err := w.Buyer("wang").Buy(t.Context(), sale, "", shopapi.NewPurchase{}, 30)
-			require.NoError(t, err)
-			require.Equal(t, shopapi.Failed, refused.Status)
+			refused := w.refusedPurchase(sale, "wang")
 			v := w.visitor()
-			gid := regexp.MustCompile(`/transactions/([^?]+)\?purchase=` + refused.ID).FindStringSubmatch(v.get("/search?q=wang&sale=" + sale).html)[1]
+			gid := v.get("/search?q=wang&sale="+sale).find(t, `/transactions/([^?]+)\?purchase=`+refused.ID)
 			require.Equal(t, want[1], w.steps(gid))
 			require.Contains(t, v.get("/transactions/"+gid).text, refused.ID+" "+sale+" wang 1 limit reached")
 		})
@@ -69,7 +63,7 @@ func TestTimelineFollowsACommitAndARollback(t *testing.T) {
 func TestForeignTransactionsShowWithoutTheirSecrets(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	branch := strings.Replace(listen(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})), "//", "//user:hidden-password@", 1) + "/mail"
+	branch := withPassword(listen(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))) + "/mail?key=hidden-key"
 	begin := func(kind string) fields {
 		return fields{"gid": markup + "/?#" + newID(), "trans_type": kind, "wait_result": true, "branch_headers": fields{"Credential": "hidden-header"}}
 	}
@@ -133,12 +127,18 @@ func TestListIsFilteredAndPagedWithTheStuckFirst(t *testing.T) {
 
 	require.Regexp(t, "1 stuck.*"+stuck+" tcc .* no reply: .*"+second+".*"+first, v.get("/transactions").text)
 	require.Contains(t, v.get("/transactions?until=2020-01-01T00:00").text, "No transaction matches")
-	for query, field := range map[string]string{"status=done": "status:", "type=at": "type:", "from=noon": "from:", "cursor=x": "cursor:"} {
+	for query, field := range map[string]string{"status=done": "status:", "type=2pc": "type:", "from=noon": "from:", "cursor=x": "cursor:"} {
 		page := v.get("/transactions?" + query)
 		require.Equal(t, http.StatusBadRequest, page.status)
 		require.Contains(t, page.text, field)
 	}
-	require.Contains(t, v.post("/retry-all").text, "due for a retry now")
+	minute := time.Now().UTC().Format("2006-01-02T15:04")
+	w.exec(w.DTMDSN, "UPDATE trans_global SET create_time = ? WHERE gid = ?", minute+":59.5", second)
+	require.Contains(t, v.get("/transactions?from="+minute+"&until="+minute).text, second)
+	retryAll := v.get("/transactions?type=tcc").find(t, `action="(/retry-all[^"]+)`)
+	page := v.post(retryAll)
+	require.Contains(t, page.text, "due for a retry now")
+	require.Contains(t, page.query, "type=tcc")
 	require.Equal(t, http.StatusBadRequest, v.post("/transactions/"+stuck+"/stop").status, "not confirmed")
 	require.Equal(t, http.StatusConflict, v.post("/transactions/"+first+"/stop", "understood", "on").status)
 	require.Equal(t, http.StatusConflict, v.post("/transactions/"+first+"/retry").status)
@@ -163,4 +163,29 @@ func TestTimelineShowsWithoutAttemptsOrTheAPI(t *testing.T) {
 	for _, want := range []string{"records neither attempts nor errors", "barrier rows cannot be read", "order: action branch 02 succeeded", order.ID} {
 		require.Contains(t, page.text, want)
 	}
+}
+
+func TestEveryStuckTransactionIsOnSomePageAndNoPageIsEmpty(t *testing.T) {
+	t.Parallel()
+	w := newFaultyWorld(t)
+	checkStuckPaging(w, w.DTMDSN)
+}
+
+func checkStuckPaging(w world, dsn string) {
+	var want []string
+	for i := range 100 {
+		want = append(want, "stuck-"+newID())
+		w.tellDTM("prepare", fields{"gid": want[i], "trans_type": "tcc", "timeout_to_fail": 1 << 20, "retry_interval": 1 << 20})
+	}
+	w.exec(dsn, "UPDATE trans_global SET create_time = create_time - INTERVAL 1 MINUTE")
+	v := w.visitor()
+	// The two pages part within one status, and then just between two.
+	for _, aborting := range []int{11, 50} {
+		w.exec(dsn, "UPDATE trans_global SET status = 'aborting' WHERE gid IN ?", want[:aborting])
+		first := v.get(v.get("/transactions").link("Page through them all"))
+		second := v.get(first.link("Next page"))
+		require.ElementsMatch(w.t, want, regexp.MustCompile(`stuck-\w+`).FindAllString(first.text+second.text, -1))
+		require.Empty(w.t, second.link("Next page"))
+	}
+	require.Empty(w.t, v.get("/transactions?status=aborting").link("Next page"))
 }

@@ -44,7 +44,7 @@ func TestOutsideLibraryOnOracleMySQL(t *testing.T) {
 	server := oracleMySQL(t)
 	require.NoError(t, server.Admin.Exec(t.Context(), "SET GLOBAL max_connections = 500")) // the tests run side by side
 	run(t, map[string]string{"STACKTEST_MYSQL": string(server.Admin), "PATTERNS_MYSQLD": tool(t, "conda/bin/mysqld")},
-		"go", "test", "-count=1", "./barrier-sql", "./e2e/patterns")
+		"go", "test", "-count=1", "./barrier-sql", "./e2e/patterns", "./orchestrator")
 }
 
 func TestOutsideTwoDatabaseServers(t *testing.T) {
@@ -52,6 +52,15 @@ func TestOutsideTwoDatabaseServers(t *testing.T) {
 }
 
 func TestOutsideUnmodifiedDTM(t *testing.T) {
+	dtm, dsn := unmodifiedDTM(t)
+	sellOut(t, stacktest.Stack(t, rig.Options{Without: []rig.Role{rig.Orchestrator}, Settings: map[string]string{"SECKILL_DTM_URL": dtm.URL}}))
+	require.ElementsMatch(t, []string{"saga", "tcc"}, books.Connect(t, dsn).Column("SELECT DISTINCT trans_type FROM trans_global WHERE status = 'succeed'"))
+	run(t, map[string]string{"FLOW_TEST_DTM_URL": dtm.URL}, "go", "test", "-count=1", "-skip=NeverRun|Example", "./orchestrator/flow")
+}
+
+// unmodifiedDTM runs DTM's own program until the test ends, and returns the DSN of its store too.
+func unmodifiedDTM(t *testing.T) (dtmapi.Client, string) {
+	t.Helper()
 	requireLoopbackOnly(t)
 	server := oracleMySQL(t)
 	module := strings.TrimSpace(run(t, nil, "go", "list", "-m", "-f", "{{.Dir}}", "github.com/dtm-labs/dtm"))
@@ -75,9 +84,7 @@ func TestOutsideUnmodifiedDTM(t *testing.T) {
 			return err
 		},
 	})
-	sellOut(t, stacktest.Stack(t, rig.Options{Without: []rig.Role{rig.Orchestrator}, Settings: map[string]string{"SECKILL_DTM_URL": dtm.URL}}))
-	require.ElementsMatch(t, []string{"saga", "tcc"}, books.Connect(t, store.FormatDSN()).Column("SELECT DISTINCT trans_type FROM trans_global WHERE status = 'succeed'"))
-	run(t, map[string]string{"FLOW_TEST_DTM_URL": dtm.URL}, "go", "test", "-count=1", "-skip=NeverRun|Example", "./orchestrator/flow")
+	return dtm, store.FormatDSN()
 }
 
 func requireLoopbackOnly(t *testing.T) {

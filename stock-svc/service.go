@@ -80,6 +80,7 @@ func (s *Service) Handler() http.Handler {
 	stockapi.FindHolds.Serve(calls, s.store.FindHolds)
 	stockapi.BuyerHolds.Serve(calls, s.store.BuyerHolds)
 	stockapi.Fail.Serve(calls, s.store.Fail)
+	stockapi.ListFailed.Serve(calls, s.store.ListFailed)
 	stockapi.Move.Serve(calls, s.store.Move)
 	stockapi.Snapshot.Serve(calls, s.store.Snapshot)
 	stockapi.FindPurchase.Serve(calls, s.store.FindPurchase)

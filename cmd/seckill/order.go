@@ -16,6 +16,7 @@ type orderCommand struct {
 	Cancel orderCancelCommand `cmd:"" help:"Cancel an unpaid order. Its units go back on sale."`
 	Extend orderExtendCommand `cmd:"" help:"Give an unpaid order a new deadline."`
 	Refund orderRefundCommand `cmd:"" help:"Record the refund of a paid order, or with --amount of a part of it. This moves no money."`
+	Failed orderFailedCommand `cmd:"" help:"List purchases that failed and so have no order, in any sale."`
 }
 
 type oneOrder struct {

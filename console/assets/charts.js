@@ -1,12 +1,11 @@
 // @ts-check
-// Draws a sale's live figures. The history is the browser's: it starts when the page opens.
+// Draws a sale's live figures. The history is the tab's, and outlasts the pages that an action leads through.
+import { followAudit } from "./audit.js";
 import { repeat, request } from "./live.js";
 
 /**
  * @typedef {object} Stats
  * @property {string} now
- * @property {string} status
- * @property {string} tone
  * @property {boolean} gate_built
  * @property {number} gate_remaining
  * @property {number} queued
@@ -21,8 +20,10 @@ const POLL_MS = 1000;
 const SHORTEST_SPAN_MS = 15_000;
 const LONGEST_SPAN_MS = 300_000;
 
+const statsURL = find("#charts").getAttribute("data-stats") ?? "";
+
 /** @type {Sample[]} */
-let samples = [];
+let samples = JSON.parse(sessionStorage.getItem(statsURL) ?? "[]");
 
 /**
  * @param {number} value
@@ -80,7 +81,6 @@ function draw(series, note) {
 function show(stats) {
   const at = Date.parse(stats.now);
   const before = samples.at(-1);
-  // The count of orders starts again when Redis loses its data.
   const rate = before && at > before.at ? Math.max(0, (1000 * (stats.ordered - before.ordered)) / (at - before.at)) : 0;
   if (samples.length === 1) samples[0].rate = rate; // it had nothing to be compared with
   const stock = stats.gate_built ? stats.gate_remaining : stats.available;
@@ -90,13 +90,19 @@ function show(stats) {
     : "From the stock database: the gate is not built yet");
   draw("queue", "Admitted, and not yet settled");
   draw("rate", `${format(stats.ordered)} ordered so far`);
-  const badge = find("#status .badge");
-  badge.textContent = stats.status.replace("_", " ");
-  badge.className = `badge ${stats.tone}`;
+  sessionStorage.setItem(statsURL, JSON.stringify(samples));
+  followAudit(stats);
 }
 
-void repeat(POLL_MS, async () => {
-  const response = await request(find("#charts").getAttribute("data-stats") ?? "");
-  if (!response.ok) throw new Error(response.statusText);
-  show(await response.json());
+void repeat("figures", POLL_MS, async () => {
+  try {
+    const response = await request(statsURL);
+    if (!response.ok) throw new Error((await response.json()).detail);
+    show(await response.json());
+    find("#charts").classList.remove("frozen");
+    return "";
+  } catch (error) {
+    find("#charts").classList.add("frozen");
+    throw error;
+  }
 });

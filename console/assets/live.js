@@ -1,96 +1,139 @@
 // @ts-check
-// Keeps parts of a page up to date, and asks before a form that cannot be taken back is sent.
+// Keeps the parts of a page that have data-live up to date, and says so whenever it cannot.
 
 const REFRESH_MS = 2000;
+const PATIENCE_MS = 5000;
 
 /**
- * Fetches from the console. A login that has ended reloads the page, which leads to the login form.
+ * Why each kind of update is not happening. The page shows the first.
+ * @type {Map<string, string>}
+ */
+const obstacles = new Map();
+
+/**
+ * @param {string} kind
+ * @param {string} obstacle empty if updates of this kind are getting through
+ * @returns {void}
+ */
+function report(kind, obstacle) {
+  if (obstacle) obstacles.set(kind, obstacle);
+  else obstacles.delete(kind);
+  const badge = document.getElementById("not-live");
+  if (!badge) return;
+  badge.textContent = `Not updating: ${[...obstacles.values()][0] ?? ""}`;
+  badge.hidden = obstacles.size === 0;
+}
+
+/**
+ * Fetches from the console. A redirect means that the login has ended or the page has moved, and a reload follows it.
  * @param {string} url
+ * @param {number} [patienceMs]
  * @returns {Promise<Response>}
  */
-export async function request(url) {
-  const response = await fetch(url);
+export async function request(url, patienceMs = PATIENCE_MS) {
+  const response = await fetch(url, { signal: AbortSignal.timeout(patienceMs) });
   if (response.redirected) location.reload();
   return response;
 }
 
 /**
- * Runs work again and again while the tab is in view, and shows when it fails.
+ * @param {string} url
+ * @param {number} [patienceMs]
+ * @returns {Promise<Document>}
+ */
+export async function fetchPage(url, patienceMs) {
+  const response = await request(url, patienceMs);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  if (!response.ok) throw new Error(page.querySelector(".problem")?.textContent ?? response.statusText);
+  labelCells(page);
+  return page;
+}
+
+/**
+ * Runs work again and again while the tab is in view. Work returns what held it back, if anything did.
+ * @param {string} kind
  * @param {number} pauseMs
- * @param {() => Promise<void>} work
+ * @param {() => Promise<string>} work
  * @returns {Promise<never>}
  */
-export async function repeat(pauseMs, work) {
+export async function repeat(kind, pauseMs, work) {
   for (;;) {
     if (!document.hidden) {
-      const failed = await work().then(() => false, () => true);
-      document.getElementById("offline")?.toggleAttribute("hidden", !failed);
+      /** @type {(error: Error) => string} */
+      const explain = (error) => (error.name === "Error" ? error.message : "no answer");
+      report(kind, await work().catch(explain));
     }
     await new Promise((resolve) => setTimeout(resolve, pauseMs));
   }
 }
 
 /**
- * Returns the element with an id from the page at url, or throws that page's problem.
- * @param {string} url
- * @param {string} id
- * @returns {Promise<HTMLElement>}
+ * Gives each cell its column's name. On a phone a row becomes a card, which shows those names.
+ * @param {Document} page
+ * @returns {void}
  */
-async function fetchPart(url, id) {
-  const page = new DOMParser().parseFromString(await (await request(url)).text(), "text/html");
-  const part = page.getElementById(id);
-  if (!part) throw new Error(page.querySelector(".problem")?.textContent ?? "no answer");
-  return part;
+function labelCells(page) {
+  for (const table of page.querySelectorAll("table")) {
+    const names = [...table.querySelectorAll("th")].map((heading) => heading.textContent ?? "");
+    for (const cell of table.querySelectorAll("td")) cell.dataset.label = names[cell.cellIndex];
+    table.classList.add("labelled");
+  }
 }
 
 /**
- * Says whether replacing a part would take away what the operator is reading or about to click.
+ * Says what replacing a part would take away from the reader, if anything.
  * @param {Element} part
- * @returns {boolean}
+ * @returns {string}
  */
 function inUse(part) {
-  return part.querySelector("a:hover, button:hover, details[open], :focus-visible") !== null || !getSelection()?.isCollapsed;
+  const selection = getSelection();
+  if (selection && !selection.isCollapsed && selection.containsNode(part, true)) return "text is selected";
+  if (part.querySelector("td a:hover, :active")) return "you are pointing at a link";
+  return "";
 }
 
 /**
- * Fills the part that a link names from the page that it leads to.
- * @param {HTMLAnchorElement} link
- * @returns {Promise<void>}
+ * Replaces a part, and keeps its scrolling, its open details and its focus.
+ * @param {Element} part
+ * @param {Element} fresh
+ * @returns {void}
  */
-async function load(link) {
-  const id = link.dataset.loads ?? "";
-  const part = document.getElementById(id);
-  if (!part) return;
-  link.ariaBusy = part.ariaBusy = "true";
-  try {
-    part.replaceWith(await fetchPart(link.href, id));
-  } catch (error) {
-    const banner = document.createElement("p");
-    banner.className = "banner bad problem";
-    banner.textContent = error instanceof Error ? error.message : String(error);
-    part.replaceChildren(banner);
+function replace(part, fresh) {
+  const controls = "a, button, summary";
+  const scrolled = [...part.querySelectorAll(".scroll")].map((box) => box.scrollLeft);
+  const opened = [...part.querySelectorAll("details")].map((details) => details.open);
+  const focused = [...part.querySelectorAll(controls)].findIndex((control) => control === document.activeElement);
+  part.replaceWith(fresh);
+  fresh.querySelectorAll(".scroll").forEach((box, i) => (box.scrollLeft = scrolled[i] ?? 0));
+  fresh.querySelectorAll("details").forEach((details, i) => (details.open = opened[i] ?? false));
+  /** @type {HTMLElement | undefined} */ (fresh.querySelectorAll(controls)[focused])?.focus({ preventScroll: true });
+}
+
+// The address that was loaded still names the notice, so the console can say when that no longer holds.
+const loadedURL = location.href;
+
+/** @returns {Promise<string>} */
+async function refresh() {
+  if (!document.querySelector("[data-live]")) return "";
+  const page = await fetchPage(loadedURL);
+  if (!page.getElementById("notice")) document.getElementById("notice")?.remove();
+  let obstacle = "";
+  for (const part of document.querySelectorAll("[data-live]")) {
+    const fresh = page.getElementById(part.id);
+    if (!fresh || fresh.isEqualNode(part)) continue;
+    if (inUse(part)) obstacle = inUse(part);
+    else replace(part, fresh);
   }
-  link.ariaBusy = part.ariaBusy = "false";
+  return obstacle;
 }
 
-if (document.querySelector("[data-live]")) {
-  setTimeout(() => repeat(REFRESH_MS, async () => {
-    const part = document.querySelector("[data-live]");
-    if (!part) return;
-    const fresh = await fetchPart(location.href, part.id);
-    if (!inUse(part)) part.replaceWith(fresh);
-  }), REFRESH_MS);
+labelCells(document);
+
+// A reload or a shared link must not repeat the notice.
+const address = new URL(location.href);
+if (address.searchParams.has("done")) {
+  address.searchParams.delete("done");
+  history.replaceState(null, "", address);
 }
 
-for (const link of /** @type {NodeListOf<HTMLAnchorElement>} */ (document.querySelectorAll("a[data-loads]"))) {
-  link.addEventListener("click", (event) => {
-    event.preventDefault();
-    void load(link);
-  });
-  if ("atOnce" in link.dataset) void load(link);
-}
-
-document.addEventListener("submit", (event) => {
-  const question = /** @type {HTMLFormElement} */ (event.target).dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-});
+if (document.querySelector("[data-live]")) setTimeout(() => repeat("page", REFRESH_MS, refresh), REFRESH_MS);

@@ -48,11 +48,8 @@ func (r Report) Aftermath() []string {
 			sentences = append(sentences, name+" is left out, unless its call is already under way.")
 		}
 	}
-	switch {
-	case len(r.Purchases) == 0:
+	if len(r.Purchases) == 0 {
 		return append(sentences, "No purchase is in this transaction. Whoever started it must put its branches right.")
-	case r.Status == dtmapi.Aborting:
-		return append(sentences, "Its rollback has begun, so the settler goes on with that by itself once the services answer.")
 	}
 	return append(sentences, fmt.Sprintf("Its purchases (%d) stay queued, and their units off sale, until you repair %s.",
 		len(r.Purchases), strings.Join(r.Sales(), ", ")))

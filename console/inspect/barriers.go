@@ -1,6 +1,8 @@
 package inspect
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,11 +10,12 @@ import (
 
 	"seckill/barrier-sql/barrierapi"
 	"seckill/internal/batch"
+	"seckill/internal/redact"
 	"seckill/seckill-api/shopapi"
 )
 
 // A stalled database is a common cause of a stuck transaction, and must not hold up its page for long.
-const barrierTimeout = 2 * time.Second
+const apiTimeout = 2 * time.Second
 
 // BarrierRow is a row of a barrier table, with what it means.
 type BarrierRow struct {
@@ -23,20 +26,28 @@ type BarrierRow struct {
 	Meaning  string    `json:"meaning"`
 }
 
-// attachBarriers gives each step its barrier rows, and returns the refusals that they hold.
-func attachBarriers(steps []Step, barriers shopapi.Barriers) batch.Refusal {
+// attachBarriers gives each step its barrier rows, and each purchase the refusal that they hold for it.
+func (r *Report) attachBarriers(ctx context.Context, shop shopapi.Client) {
+	barriers, err := shop.Barriers(ctx, r.GID)
+	if errors.Is(err, context.DeadlineExceeded) {
+		r.BarrierError = "the API did not answer in time"
+	} else if err != nil {
+		r.BarrierError = redact.URLs(err.Error())
+	}
 	refusal := batch.Refusal{}
-	for database, rows := range map[string][]barrierapi.Row{"stock": barriers.Stock, "order": barriers.Order} {
+	for database, rows := range map[string][]barrierapi.Row{stockService: barriers.Stock, orderService: barriers.Order} {
 		for _, row := range rows {
 			if row.Refusal != nil {
 				maps.Copy(refusal, *row.Refusal)
 			}
-			if i := slices.IndexFunc(steps, func(s Step) bool { return s.BranchID == row.BranchID && s.Op == row.Op }); i >= 0 {
-				steps[i].attach(database, row)
+			if i := slices.IndexFunc(r.Steps, func(s Step) bool { return s.BranchID == row.BranchID && s.Op == row.Op }); i >= 0 {
+				r.Steps[i].attach(database, row)
 			}
 		}
 	}
-	return refusal
+	for i, purchase := range r.Purchases {
+		r.Purchases[i].Refusal = refusal[purchase.ID]
+	}
 }
 
 func (s *Step) attach(database string, row barrierapi.Row) {
@@ -49,7 +60,7 @@ func (s *Step) attach(database string, row barrierapi.Row) {
 	}
 	// The database knows of what DTM does not: a try, and a call that the settler or a repair made.
 	if s.Op == "try" || s.State == NotRun || s.State == GivenUp && state != NotRun {
-		s.State, s.Ended = state, &row.CreatedAt
+		s.State, s.Ended, s.Note, s.Attempts = state, &row.CreatedAt, "", nil
 	}
 	s.Barriers = append(s.Barriers, BarrierRow{database, row.Op, row.Reason, row.CreatedAt, meaning})
 }

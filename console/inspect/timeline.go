@@ -2,141 +2,138 @@ package inspect
 
 import (
 	"cmp"
-	"net/url"
 	"slices"
 	"strings"
-	"time"
 
+	"seckill/barrier-sql/barrierapi"
 	"seckill/orchestrator/dtmapi"
-	"seckill/order-svc/orderapi"
-	"seckill/stock-svc/stockapi"
+	"seckill/orchestrator/flow"
 )
 
-const maxPayloadShown = 4000
-
-// The states of a step.
-const (
-	Succeeded = "succeeded"
-	Refused   = "refused"
-	Retrying  = "retrying"
-	Waiting   = "waiting"
-	// GivenUp is a step whose calls were failing when the transaction took another way.
-	GivenUp = "given up"
-	NotRun  = "not run"
-	// Unseen is a try: the client makes it, so DTM does not know how it went.
-	Unseen = "unknown"
-)
-
-// Step is one op of one branch.
-type Step struct {
-	BranchID string `json:"branch_id"`
-	Service  string `json:"service"`
-	Op       string `json:"op"`
-	URL      string `json:"url"`
-	State    string `json:"state"`
-	// Attempts is nil where DTM has not counted them.
-	Attempts  *int       `json:"attempts"`
-	LastError string     `json:"last_error"`
-	NextRetry *time.Time `json:"next_retry"`
-	// Ended is when the step was last heard of: its end, or its latest failure.
-	Ended    *time.Time   `json:"ended"`
-	Barriers []BarrierRow `json:"barriers"`
-	// Payload is the start of a payload that is not a batch.
-	Payload string `json:"payload,omitzero"`
+// timeline is all that DTM knows of a transaction. Its methods put each pattern's steps in the order in which they run.
+type timeline struct {
+	Summary
+	detail    dtmapi.Detail
+	described flow.Description
+	failures  []dtmapi.Failure
 }
 
-// Undo reports whether the step takes a branch's work back.
-func (s Step) Undo() bool { return s.Op == "compensate" || s.Op == "cancel" || s.Op == "rollback" }
-
-// timeline puts a transaction's ops in the order in which they run.
-func timeline(t Summary, ops []dtmapi.Op, failures []dtmapi.Failure) (steps []Step) {
-	if t.Type == "tcc" {
-		for _, op := range named(ops, "confirm") {
-			steps = append(steps, tryOf(t, op))
+func (t timeline) steps() []Step {
+	switch t.Type {
+	case "saga":
+		return t.saga()
+	case "tcc":
+		steps := slices.Concat(t.firstPhase(barrierapi.Confirm, "try"), reversed(t.called(barrierapi.Confirm)), reversed(t.called(barrierapi.Cancel)))
+		if t.described.Pattern == barrierapi.AT {
+			for i, step := range steps {
+				steps[i].Note = cmp.Or(step.Note, atNotes[step.Op])
+				if step.State == Retrying && isDirtyRow(step.LastError) {
+					steps[i].Note = "Someone outside the transaction has changed this row. The rollback goes on once it again has the value that the transaction left."
+				}
+			}
 		}
+		return steps
+	case "xa":
+		return slices.Concat(t.firstPhase(barrierapi.Commit, "prepare"), t.called(barrierapi.Commit), t.called(barrierapi.Rollback))
+	case "msg":
+		return append(t.sender(), t.called(barrierapi.Action)...)
+	default:
+		return t.workflow()
 	}
-	for _, op := range inOrder(t, ops) {
-		steps = append(steps, stepOf(t, op, failures))
+}
+
+var atNotes = map[string]string{
+	"try":     "Commits the work locally, with an undo log and a global lock on each row.",
+	"confirm": "Deletes the undo log and the global locks.",
+	"cancel":  "Restores the rows from the undo log, unless someone else has changed them.",
+}
+
+// called returns the steps of an op that DTM itself calls.
+func (t timeline) called(name barrierapi.Op) (steps []Step) {
+	for _, op := range t.detail.Ops {
+		if op.Op == string(name) {
+			steps = append(steps, t.stepOf(op, name.IsUndo() == (t.Status == dtmapi.Aborting)))
+		}
 	}
 	return steps
 }
 
-func inOrder(t Summary, ops []dtmapi.Op) []dtmapi.Op {
-	switch t.Type {
-	case "saga":
-		return append(named(ops, "action"), reversed(named(ops, "compensate"))...)
-	case "tcc":
-		return append(reversed(named(ops, "confirm")), reversed(named(ops, "cancel"))...)
-	case "xa":
-		return append(named(ops, "commit"), named(ops, "rollback")...)
-	}
-	return ops
+func reversed(steps []Step) []Step {
+	slices.Reverse(steps)
+	return steps
 }
 
-func named(ops []dtmapi.Op, name string) []dtmapi.Op {
-	return slices.DeleteFunc(slices.Clone(ops), func(op dtmapi.Op) bool { return op.Op != name })
-}
-
-func reversed(ops []dtmapi.Op) []dtmapi.Op {
-	slices.Reverse(ops)
-	return ops
-}
-
-// tryOf stands in for a try, of which DTM knows only that its branch was registered just before.
-func tryOf(t Summary, confirm dtmapi.Op) Step {
-	step := Step{BranchID: confirm.BranchID, Op: "try", State: Unseen, Ended: confirm.CreateTime}
-	step.Service, _ = describe(confirm.URL)
-	if t.Status == dtmapi.Submitted || t.Status == dtmapi.Succeed {
-		step.State = Succeeded // or the client would not have submitted
-	}
-	return step
-}
-
-func stepOf(t Summary, op dtmapi.Op, failures []dtmapi.Failure) Step {
-	step := Step{
-		BranchID: op.BranchID, Op: op.Op, Ended: op.FinishTime,
-		Payload: strings.ToValidUTF8(string(op.Payload[:min(len(op.Payload), maxPayloadShown)]), "\ufffd"),
-	}
-	step.Service, step.URL = describe(op.URL)
-	calls := 0
-	for _, failure := range failures {
-		if failure.BranchID == op.BranchID && failure.Op == op.Op {
-			calls, step.LastError, step.Ended = failure.Calls, failure.LastError, cmp.Or(step.Ended, &failure.LastTime)
+func (t timeline) saga() []Step {
+	actions, undos := t.called(barrierapi.Action), t.called(barrierapi.Compensate)
+	for i := 1; i < min(len(actions), len(undos)); i++ {
+		// DTM compensates no action that it cannot have reached.
+		if undos[i].State == Waiting && actions[i].State == NotRun && actions[i-1].State != Succeeded {
+			undos[i].State = NotRun
 		}
 	}
-	canRun := !t.Finished() && step.Undo() == (t.Status == dtmapi.Aborting)
-	switch {
-	case op.Status == dtmapi.Succeed:
-		step.State, calls = Succeeded, calls+1
-	case op.Status == dtmapi.Failed:
-		step.State = Refused
-	case canRun && calls > 0:
-		step.State, step.NextRetry = Retrying, t.NextRetry
-	case canRun:
-		step.State = Waiting
-	case calls > 0:
-		step.State = GivenUp
-	default:
-		step.State = NotRun
-	}
-	if t.Attempts != nil && t.Type != "workflow" { // a workflow's client makes its calls
-		step.Attempts = &calls
-	}
-	return step
+	return append(actions, reversed(undos)...)
 }
 
-// describe names the service behind a branch's URL, and hides any password in it.
-func describe(address string) (service, shown string) {
-	parsed, err := url.Parse(address)
-	switch {
-	case address == "":
-		return "no call", ""
-	case err != nil || parsed.Host == "":
-		return address, address
-	case strings.HasSuffix(parsed.Path, stockapi.BranchPath):
-		return "stock", parsed.Redacted()
-	case strings.HasSuffix(parsed.Path, orderapi.BranchPath):
-		return "order", parsed.Redacted()
+// firstPhase stands in for the calls that the caller makes itself. DTM knows of each only that its branch was registered.
+func (t timeline) firstPhase(second barrierapi.Op, name string) (steps []Step) {
+	outcome := t.described.Outcome
+	// Only after every first phase has succeeded does a caller submit.
+	submitted := t.Status == dtmapi.Submitted || t.Status == dtmapi.Succeed || slices.ContainsFunc(t.called(second), func(s Step) bool { return s.Ended != nil })
+	registered := slices.DeleteFunc(slices.Clone(t.detail.Ops), func(op dtmapi.Op) bool { return op.Op != string(second) })
+	for i, op := range registered {
+		step := Step{BranchID: op.BranchID, Service: t.service(op), Op: name, State: Unseen, Ended: op.CreateTime}
+		stepName := t.described.Names[op.BranchID]
+		if stepName == "" {
+			step.Service, _, _ = strings.Cut(step.Service, "/") // the path is that of the second phase
+		}
+		switch {
+		case submitted:
+			step.State = Succeeded
+		case stepName != "" && stepName == outcome.Step && outcome.Result == flow.Refused:
+			step.State, step.LastError = Refused, outcome.Refusal.Error()
+		case stepName != "" && stepName == outcome.Step:
+			step.State, step.LastError = GivenUp, outcome.Cause
+		case stepName != "" && i < len(registered)-1: // a plan registers a step once the one before has succeeded
+			step.State = Succeeded
+		default:
+			step.Note = "The caller makes this call itself, so DTM sees neither its URL nor its answer."
+		}
+		steps = append(steps, step)
 	}
-	return parsed.Host + parsed.Path, parsed.Redacted()
+	return steps
+}
+
+// sender is the local transaction of a two-phase message. DTM asks about it if the submit does not come.
+func (t timeline) sender() []Step {
+	if t.CheckURL == "" {
+		return nil
+	}
+	step := t.stepOf(dtmapi.Op{BranchID: "00", Op: string(barrierapi.Check), URL: t.CheckURL}, true)
+	step.Service, step.Op = "sender", "local transaction"
+	switch {
+	case t.Status == dtmapi.Prepared:
+		step.Note = "The sender has not submitted. After the timeout, DTM asks it whether it committed."
+	case t.Stopped:
+		step.State = Unseen
+	case t.Status == dtmapi.Failed:
+		step.State, step.Note = Refused, "It did not commit, so the message is dropped."
+	default:
+		step.State, step.NextRetry, step.Attempts = Succeeded, nil, nil
+	}
+	return []Step{step}
+}
+
+// workflow has a step for each result that the workflow's own process has stored. DTM calls that process only to resume it.
+func (t timeline) workflow() (steps []Step) {
+	name := customDataOf(t.detail.Transaction).Name
+	for _, op := range t.detail.Ops {
+		step := t.stepOf(op, false)
+		step.Service, step.Ended, step.Attempts = cmp.Or(name, "workflow"), cmp.Or(step.Ended, op.CreateTime), nil
+		steps = append(steps, step)
+	}
+	if resume := t.stepOf(dtmapi.Op{BranchID: "00", Op: name, URL: t.CheckURL}, true); resume.LastError != "" && !t.Finished() {
+		resume.Op, resume.Note = "resume", "DTM asks the workflow's process to go on."
+		steps = append(steps, resume)
+	}
+	return steps
 }

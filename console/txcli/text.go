@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"seckill/console/inspect"
+	"seckill/internal/page"
 	"seckill/seckill-api/shopcli"
 )
 
@@ -13,14 +14,14 @@ const (
 	errorShown     = 60
 )
 
-func listText(listing inspect.Listing) string {
+func listText(listing page.List[inspect.Summary]) string {
 	if len(listing.Items) == 0 {
 		return "No transactions.\n"
 	}
 	rows := [][]any{{"GID", "TYPE", "STATUS", "STARTED", "DURATION", "ATTEMPTS", "NEXT RETRY", "LAST ERROR"}}
 	for _, t := range listing.Items {
 		lastError := strings.TrimSpace(fmt.Sprintf("%.*s", errorShown, t.LastError))
-		rows = append(rows, []any{t.GID, t.Type, state(t), t.CreateTime, inspect.Brief(t.Duration()), attempts(t.Attempts), t.NextRetry, lastError})
+		rows = append(rows, []any{t.GID, t.Pattern, state(t), t.CreateTime, inspect.Brief(t.Duration()), attempts(t.Attempts), t.NextRetry, lastError})
 	}
 	text := shopcli.Table(rows...)
 	if listing.Next != nil {
@@ -31,12 +32,12 @@ func listText(listing inspect.Listing) string {
 
 func reportText(r inspect.Report) string {
 	facts := [][]any{
-		{"Gid", r.GID}, {"Type", r.Type}, {"Status", state(r.Summary)}, {"Started", r.CreateTime},
+		{"Gid", r.GID}, {"Type", r.Pattern}, {"Status", state(r.Summary)}, {"Started", r.CreateTime},
 		{"Duration", inspect.Brief(r.Duration())}, {"Next retry", r.NextRetry},
 	}
 	for _, fact := range [][]any{
 		{"Rollback reason", strings.TrimSpace(r.RollbackReason)}, {"Split from", r.Parent},
-		{"Continued in", strings.Join(r.Children, " ")}, {"No barrier rows", r.BarrierError},
+		{"Continued in", strings.Join(r.Children, " ")}, {"After the stop", afterStop(r)}, {"No barrier rows", r.BarrierError},
 	} {
 		if fact[1] != "" {
 			facts = append(facts, fact)
@@ -45,7 +46,11 @@ func reportText(r inspect.Report) string {
 	steps := [][]any{{"BRANCH", "SERVICE", "OP", "STATE", "ATTEMPTS", "LAST ERROR"}}
 	barriers := [][]any{{"BARRIER ROW", "DATABASE", "MEANING"}}
 	for _, step := range r.Steps {
-		steps = append(steps, []any{step.BranchID, step.Service, step.Op, step.State, attempts(step.Attempts), step.LastError})
+		var calls any = "-" // DTM counts only its own calls
+		if step.Attempts != nil || r.Attempts == nil {
+			calls = attempts(step.Attempts)
+		}
+		steps = append(steps, []any{step.BranchID, step.Service, step.Op, step.State, calls, step.LastError})
 		for _, row := range step.Barriers {
 			barriers = append(barriers, []any{step.BranchID + " " + row.Op, row.Database, row.Meaning})
 		}
@@ -64,6 +69,16 @@ func reportText(r inspect.Report) string {
 		text += fmt.Sprintf("and %d more (see --json)\n", more)
 	}
 	return text
+}
+
+func afterStop(r inspect.Report) string {
+	switch {
+	case !r.Stopped || len(r.Purchases) == 0:
+		return ""
+	case r.Concluded:
+		return "concluded by the settler or a repair"
+	}
+	return "waits for a repair of " + strings.Join(r.Sales(), ", ")
 }
 
 func state(t inspect.Summary) string {

@@ -57,7 +57,7 @@ func TestEveryRouteAnswersAsTheOpenAPIDocumentSays(t *testing.T) {
 	for _, path := range []string{admin + "/purchases?buyer=" + id, "/v1/admin/orders?buyer=" + id, "/v1/admin/transactions/" + gid + "/barriers"} {
 		require.Contains(t, string(b.send(operator, "GET "+path, "").is(ok).body), gid)
 	}
-	for _, path := range []string{admin + "/stats", admin + "/audit", admin + "/orders.csv", "/v1/admin/payments?reference=" + id} {
+	for _, path := range []string{"/v1/admin/failed-purchases?buyer=" + id, admin + "/stats", admin + "/audit", admin + "/orders.csv", "/v1/admin/payments?reference=" + id} {
 		b.send(operator, "GET "+path, "").is(ok)
 	}
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))

@@ -23,14 +23,14 @@ var fixtures *shared.Fixtures
 
 // Main runs a package's tests, ends the servers that they started, and exits.
 // Under -race the seckill binary has the race detector too, and what it finds fails the package.
-func Main(m *testing.M) {
+func Main(m interface{ Run() int }) {
 	if err := run(m); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
 }
 
-func run(m *testing.M) (err error) {
+func run(m interface{ Run() int }) (err error) {
 	races, err := watchRaces()
 	if err != nil {
 		return err

@@ -78,6 +78,7 @@ func New(config Config) (http.Handler, error) {
 	a.serveEvents()
 	a.serveWebhooks()
 	a.serveStaff()
+	a.serveFailedPurchases()
 	a.suitGenerators()
 	return a, nil
 }

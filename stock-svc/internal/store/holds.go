@@ -50,6 +50,9 @@ func (s *Store) Fail(ctx context.Context, failure stockapi.Failure) (rpc.None, e
 		if len(current) == 0 {
 			return nil
 		}
+		if err := indexFailed(tx, current); err != nil {
+			return err
+		}
 		return insertHolds(tx, failure.GID, current, stockapi.Failed, failure.Reasons)
 	})
 }
