@@ -38,6 +38,7 @@ func callDropRoutes(t *testing.T, b *browser, stack *rig.Rig) {
 	for _, line := range []string{
 		"GET " + admin + "/entries/" + id, "GET " + admin + "/stats", "GET /v1/admin/sales",
 		"PUT /v1/admin/buyers/" + id + "/block?reason=script", "GET /v1/admin/blocks", "DELETE /v1/admin/buyers/" + id + "/block",
+		"POST /v1/admin/buyers/" + newID() + "/erase",
 	} {
 		b.send(operator, line, "").is(ok)
 	}
