@@ -89,7 +89,8 @@ func (c *Client) undoAll(ctx context.Context, stored record, outcome Outcome) (O
 		if err != nil {
 			return Outcome{}, err
 		}
-		if said.Refusal != nil { // DTM has room for only a part of a refusal, and the branch has all of it
+		// DTM has room for only a part of a refusal, and the branch has all of it. An empty one adds nothing.
+		if said.Refusal != nil && len(*said.Refusal) > 0 {
 			outcome = Outcome{Result: Refused, Step: step.Name, Refusal: *said.Refusal}
 		}
 	}

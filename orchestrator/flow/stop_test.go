@@ -69,3 +69,16 @@ func TestASubmittedTCCCannotBeStoppedAndAForceStopPastThePointOfNoReturnCommits(
 	assert.False(t, first.wasUndone())
 	assert.Equal(t, barrierapi.Confirm, first.asked()[1].op)
 }
+
+func TestAnEmptyRefusalInAnUndosReplyDoesNotMakeAnInterruptionARefusal(t *testing.T) {
+	f := newFixture(t)
+	odd := f.branch("odd", func(r request) (int, string) {
+		if r.isWork() {
+			return isDown(r)
+		}
+		return http.StatusOK, `{"refusal": {}}`
+	})
+	outcome, err := f.Run(f.ctx, f.gid, flow.TCC(odd.With("a")))
+	require.NoError(t, err)
+	assert.Equal(t, flow.Interrupted, outcome.Result)
+}
