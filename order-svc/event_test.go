@@ -161,7 +161,7 @@ func TestFeedFiltersAndASalesChangeIsRecordedOnce(t *testing.T) {
 	must(s, orderapi.Pay, report(2, "r"))
 	must(s, orderapi.Cancel, orderapi.Cancelling{Ref: ref(0)})
 	refused(s, orderapi.Pay, report(0, "late"), problem.RefundDue, "")
-	change.Generation = "made again"
+	change.Version++
 	must(s, orderapi.RecordSaleEvent, change)
 
 	stories := func(sale string, types ...orderapi.EventType) map[string]string {

@@ -121,4 +121,9 @@ func TestPurchasesAdmittedUnderAHigherLimitSettleInAnyOrder(t *testing.T) {
 	s.transaction(batch.Saga, "earlier", lot("s", 1, unit(2, "li"))).commit()
 	require.Equal(t, batch.Refusal{id(3): "limit_reached"}, s.transaction(batch.Saga, "over", lot("s", 1, unit(3, "li"))).refusal())
 	s.requireLive(4)
+
+	s.exec("DELETE FROM orders WHERE id = ?", id(2))
+	must(s, orderapi.Restore, orderapi.Restoring{GID: "earlier", Batch: batch.Batch{lot("s", 1, unit(2, "li"))}, Limit: 4})
+	s.requireLive(4)
+	require.Equal(t, "order.created", s.story(2))
 }

@@ -87,12 +87,10 @@ type EventQuery struct {
 
 // SaleEvent is a change that the stock database has committed.
 type SaleEvent struct {
-	Sale string `json:"sale"`
-	// Generation tells the sale from a deleted one that had the same id. Its time of creation will do.
-	Generation string    `json:"generation,omitzero"`
-	Version    int64     `json:"version"`
-	Type       EventType `json:"type"`
-	Cause      Cause     `json:"cause,omitzero"`
+	Sale    string    `json:"sale"`
+	Version int64     `json:"version"`
+	Type    EventType `json:"type"`
+	Cause   Cause     `json:"cause,omitzero"`
 	// Data is the sale as the API shows it.
 	Data jsontext.Value `json:"data"`
 }
@@ -102,7 +100,7 @@ const (
 	// ListEvents pages through events, oldest first. Next is never nil: at the end, it is where to go on later.
 	// A cursor from before the retention gets the code cursor_expired.
 	ListEvents rpc.Endpoint[EventQuery, page.List[Event]] = "/rpc/events/list"
-	// RecordSaleEvent adds an event, once for each sale, generation, version and type.
+	// RecordSaleEvent adds an event, once for each sale, version and type.
 	RecordSaleEvent rpc.Endpoint[SaleEvent, rpc.None] = "/rpc/events/record-sale"
 )
 

@@ -106,7 +106,7 @@ func (l *Log) RecordSale(ctx context.Context, event orderapi.SaleEvent) (rpc.Non
 	if !event.Data.IsValid() {
 		return rpc.None{}, problem.Field("data", "must be the sale")
 	}
-	origin := fmt.Sprintf("%s %s %s %d", event.Type, event.Sale, event.Generation, event.Version)
+	origin := fmt.Sprintf("%s %s %d", event.Type, event.Sale, event.Version)
 	return rpc.None{}, sqldb.Transact(ctx, l.db, func(tx *gorm.DB) error {
 		if _, err := lockHead(tx); err != nil { // two relays may bring the same change at once
 			return err

@@ -21,7 +21,7 @@ func (in *inspection) restoreOrders(ctx context.Context, todo plan) error {
 		if err != nil {
 			return err
 		}
-		restoring, lost := orderapi.Restoring{GID: gid}, map[string]bool{}
+		restoring, lost := orderapi.Restoring{GID: gid, Limit: in.sale.HighestLimit()}, map[string]bool{}
 		for _, found := range cases {
 			if lost[found.key.ID] = true; found.hold.State == stockapi.Sold {
 				restoring.Sold = append(restoring.Sold, found.key.ID)
