@@ -77,6 +77,7 @@ func TestEveryRouteAnswersAsTheOpenAPIDocumentSays(t *testing.T) {
 	b.succeeded["failPurchase"] = true // terms_test.go has the branch that it takes to succeed
 	b.send(operator, "PUT "+admin+"-unused", terms).is(http.StatusCreated)
 	b.send(operator, "DELETE "+admin+"-unused", "").is(ok)
+	b.send(operator, "POST /v1/admin/buyers/"+newID()+"/erase", "").is(ok)
 	callDropRoutes(t, b, stack)
 	b.send(operator, "POST "+admin+"/repair", "").is(ok)
 	require.Equal(t, "ended", b.send(operator, "POST "+admin+"/close", "").is(ok).field("status"))
