@@ -71,6 +71,23 @@ func TestOrderThatIsRefundedBeforeItIsPaidNeverLooksReadyToShip(t *testing.T) {
 	s.requireLive(0)
 }
 
+func TestRefundThatNamesTheWrongPaymentIsReportedAndCanBeCorrected(t *testing.T) {
+	s := start(t)
+	payment := s.ofThree(0)
+	must(s, orderapi.Pay, payment)
+	refund := notice(0, "back", 750, 4)
+	refund.Payment = "a charge"
+	refused(s, orderapi.ReportRefund, refund, problem.Conflict, "3 left")
+	refund.Quantity = 3
+	require.True(t, must(s, orderapi.ReportRefund, refund).Waiting)
+	refund.Payment = payment.Reference
+	for range 2 {
+		require.Equal(t, orderapi.Refunded, must(s, orderapi.ReportRefund, refund).Order.Status)
+	}
+	require.Equal(t, "order.created order.paid order.refund_unmatched order.refunded", s.story(0))
+	s.requireLive(0)
+}
+
 func TestRefundOfAPaymentThatIsDueChangesNoOrder(t *testing.T) {
 	s := start(t)
 	second := s.ofThree(0)
@@ -144,13 +161,13 @@ func providersNotices(random *rand.Rand, payment orderapi.Report, n int) (notice
 		func(s service) { must(s, orderapi.Pay, payment) },
 		func(s service) { refused(s, orderapi.Pay, wrong, problem.RefundDue, "") },
 		func(s service) { must(s, orderapi.ReportRefund, back) })
-	amount, units, restock := payment.Amount, 3, random.IntN(2) == 0
+	amount, units := payment.Amount, 3
 	for i := random.IntN(4); i >= 0 && amount > 0; i-- {
 		refund := notice(n, fmt.Sprint("refund", n, "-", i), 1+random.Int64N(amount), random.IntN(units+1))
 		if i == 0 && random.IntN(2) == 0 {
 			refund.Amount = amount
 		}
-		if refund.Restock = restock; random.IntN(2) == 0 {
+		if refund.Restock = random.IntN(2) == 0; random.IntN(2) == 0 {
 			refund.Payment = payment.Reference
 		}
 		amount, units = amount-refund.Amount, units-refund.Quantity

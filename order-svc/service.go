@@ -92,6 +92,7 @@ func (s *Service) Handler() http.Handler {
 	orderapi.ExtendSome.Serve(calls, s.store.ExtendSome)
 	orderapi.ListEvents.Serve(calls, s.store.ListEvents)
 	orderapi.RecordSaleEvent.Serve(calls, s.log.RecordSale)
+	orderapi.RecordAction.Serve(calls, s.log.RecordAction)
 	orderapi.Due.Serve(calls, s.store.Due)
 	orderapi.UndeliveredUnits.Serve(calls, s.store.UndeliveredUnits)
 	orderapi.Clear.Serve(calls, s.store.Clear)

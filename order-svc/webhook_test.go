@@ -78,6 +78,7 @@ func (s service) subscribe(name string, answer func(*http.Request, orderapi.Even
 	s.t.Cleanup(server.Close)
 	r.url = strings.Replace(server.URL, "://", "://shop:hunter2@", 1) + "/hook?key=hunter2"
 	saved := must(s, orderapi.PutWebhook, orderapi.WebhookTerms{Name: name, URL: r.url, Types: types})
+	require.Equal(s.t, strings.Replace(server.URL, "://", "://xxxxx@", 1)+"/xxxxx", saved.Webhook.WithoutPath().URL)
 	require.True(s.t, saved.New)
 	r.secret = saved.Webhook.Secret
 	return r

@@ -40,7 +40,7 @@ func TestATicketOutlastsAChangeAndAWithdrawalAndFixesTheSale(t *testing.T) {
 	assert.Equal(t, stockapi.Entry{Wish: wish, Ticket: ticket, Status: draw.Entered}, s.entry("li"))
 	assert.EqualValues(t, 1, call(s, stockapi.GetSale, s.sale.ID).Entries)
 
-	for _, edit := range []stockapi.Edit{{Currency: new("CHF")}, {NoDraw: true}} {
+	for _, edit := range []stockapi.Edit{{Currency: new("CHF")}, {NoDraw: true}, {Price: new(s.sale.Price + 1)}, {PerBuyerLimit: new(s.sale.PerBuyerLimit - 1)}} {
 		edit.Sale, edit.Unused = s.sale.ID, true
 		_, err := stockapi.EditSale.Call(t.Context(), s.client, edit)
 		assert.True(t, problem.Is(err, problem.Conflict), err)

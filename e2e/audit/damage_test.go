@@ -1,6 +1,7 @@
 package audit_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -125,11 +126,15 @@ func TestWrongStockCounterIsRecounted(t *testing.T) {
 
 func TestOrphanHoldIsDroppedAndItsUnitsCanBeBought(t *testing.T) {
 	t.Parallel()
-	s := saletest.New(t, stacktest.PackageStack(t), batch.Saga, 1)
-	s.Stock.Change("INSERT INTO holds (sale_id, buyer, id, quantity, state, hash, gid, at) VALUES (?, 'ghost', 'stray', 1, 'held', '', 'nobody', UNIX_TIMESTAMP() * 1000)", s.ID)
-	s.Stock.Change("UPDATE sales SET available = 0 WHERE id = ?", s.ID)
-
-	finding := find(t, s.Audit().Problems, "orphan_hold")
+	var s saletest.Sale
+	var problems []shopapi.Finding
+	for tries := 0; tries < 20 && len(problems) == 0; tries++ { // the reconciler may be the first to find the hold, and drop it
+		s = saletest.New(t, stacktest.PackageStack(t), batch.Saga, 1)
+		s.Stock.Change("INSERT INTO holds (sale_id, buyer, id, quantity, state, hash, gid, at) VALUES (?, 'ghost', 'stray', 1, 'held', '', 'nobody', UNIX_TIMESTAMP() * 1000)", s.ID)
+		s.Stock.Change("UPDATE sales SET available = 0 WHERE id = ?", s.ID)
+		problems = slices.DeleteFunc(s.Audit().Problems, func(found shopapi.Finding) bool { return found.Kind != "orphan_hold" })
+	}
+	finding := find(t, problems, "orphan_hold")
 	assert.Equal(t, []string{"stray"}, finding.Purchases)
 	assert.Equal(t, "nobody", finding.GID)
 	s.Repair()

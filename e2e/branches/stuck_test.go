@@ -11,6 +11,7 @@ import (
 	"seckill/e2e/saletest"
 	"seckill/internal/batch"
 	"seckill/lab/fixture"
+	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
 )
@@ -46,6 +47,21 @@ func TestACouponThatABranchCannotHandleIsSetAsideAndCanBeFailed(t *testing.T) {
 	})
 }
 
+func TestATransactionThatWaitsForABranchWhenRedisIsWipedGivesItsUnitsBack(t *testing.T) {
+	eachMode(t, answering(http.StatusServiceUnavailable, always), func(t *testing.T, d drop) {
+		d.awaitStuck(d.queue("good"))
+		require.NoError(t, d.Stack.WipeRedis(t.Context()))
+		d.Eventually(func(c *assert.CollectT) {
+			report, err := d.Stack.Operator.Audit(t.Context(), d.ID)
+			require.NoError(c, err)
+			require.Len(c, report.Problems, 1)
+			require.Equal(c, "orphan_hold", report.Problems[0].Kind)
+		})
+		d.branch.follow(answering(http.StatusServiceUnavailable, call.isAction))
+		d.agree(0)
+	})
+}
+
 func TestABranchThatIsDownFailsNobodyAndDelaysOnlyItsOwnPurchases(t *testing.T) {
 	eachMode(t, answering(http.StatusServiceUnavailable, always), func(t *testing.T, d drop) {
 		d.crowd(100)
@@ -63,6 +79,7 @@ func TestAnOperatorsFailDoesNotWaitForTheBranchWhoseUndoGoesOnBeingSent(t *testi
 		id := d.queue("good")
 		gid := d.awaitStuck(id)[0].GID
 		assert.Equal(t, "failed: stopped", d.fail(id))
+		d.AwaitEvent(orderapi.EventPurchaseStopped, id)
 		d.agree(0)
 		d.branch.follow(obliging)
 		d.Eventually(func(c *assert.CollectT) {

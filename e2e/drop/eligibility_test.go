@@ -13,9 +13,11 @@ import (
 	"seckill/internal/claims"
 	"seckill/internal/page"
 	"seckill/lab/fixture"
+	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
 	"seckill/stack/stacktest"
+	"seckill/stock-svc/stockapi"
 )
 
 var (
@@ -103,4 +105,6 @@ func TestRulesAndBlocksHoldAtOnceOnEveryInstanceAndAfterAWipe(t *testing.T) {
 	s.setBlock(shopapi.UnblockBuyer, blocked)
 	require.NoError(t, s.edit(shopapi.SaleEdit{Requires: &claims.Set{}}))
 	everywhere("ordered", blocked, nil)
+	s.AwaitEvent(orderapi.EventBuyerBlocked, stockapi.DigestOf(blocked))
+	s.AwaitEvent(orderapi.EventBuyerUnblocked, stockapi.DigestOf(blocked))
 }

@@ -61,7 +61,7 @@ func TestEveryAlertFiresAtTheDefaultScrapeInterval(t *testing.T) {
 	var tested []string
 	for _, trouble := range troubles {
 		name, _, _ := strings.Cut(trouble.series, "{")
-		assert.True(t, strings.Contains(exposed, "\n"+name), "the API has no metric %s", name)
+		assert.Contains(t, exposed, "\n"+name)
 		firing := `ALERTS{alertstate="firing", alertname="` + trouble.alert + `"}`
 		tested = append(tested, trouble.alert)
 		tests = append(tests, object{

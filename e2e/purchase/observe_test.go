@@ -3,6 +3,7 @@ package purchase_test
 import (
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"regexp"
 	"slices"
@@ -94,6 +95,16 @@ func TestMetricsAndLogsFollowASaleAsDocumented(t *testing.T) {
 		assert.Contains(t, s.Stock.Column("SELECT gid FROM holds WHERE id = ?", id), gids[id])
 	}
 	assert.NotContains(t, log, "private-")
+
+	// A webhook has series only once it has tried to deliver.
+	endpoint := httptest.NewServer(http.NotFoundHandler())
+	defer endpoint.Close()
+	_, err = shopapi.PutWebhook.Call(t.Context(), stack.Operator, shopapi.WebhookRequest{Name: "deaf", Body: shopapi.NewWebhook{URL: endpoint.URL}})
+	require.NoError(t, err)
+	open(t, stack, batch.Saga, 1)
+	awaitMetrics(t, api.MetricsURL, map[string][2]float64{
+		`webhook_deliveries_total{result="failed",webhook="deaf"}`: {1, many}, `webhook_retrying{webhook="deaf"}`: {1, many}, `webhook_lag_seconds{webhook="deaf"}`: {0, many},
+	})
 
 	_, page := fetch(t, api.MetricsURL)
 	for _, chosen := range []string{s.ID, "no-such-sale", `"li"`, gids[ordered.ID]} {

@@ -45,6 +45,6 @@ func TestAnAPIThatStopsSettlesItsQueueAndLeavesNoGoroutine(t *testing.T) {
 
 	require.NoError(t, s.Stock.Close())
 	require.NoError(t, s.Orders.Close())
-	rpc.Transport.CloseIdleConnections()
+	rpc.CloseIdleConnections()
 	goleak.VerifyNone(t, before)
 }

@@ -3,6 +3,8 @@ package saletest
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
@@ -12,6 +14,7 @@ import (
 	"seckill/e2e/books"
 	"seckill/internal/batch"
 	"seckill/lab/fixture"
+	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/redisconn"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
@@ -105,6 +108,18 @@ func (s Sale) Pay(id string) string {
 func (s Sale) Eventually(check func(*assert.CollectT)) {
 	s.T.Helper()
 	require.EventuallyWithT(s.T, check, books.Patience, books.Poll)
+}
+
+// AwaitEvent waits for an operator's event whose data has some text in it.
+func (s Sale) AwaitEvent(kind orderapi.EventType, text string) {
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) {
+		events, err := shopapi.ListEvents.Call(s.T.Context(), s.Stack.Operator, shopapi.EventsQuery{Types: []orderapi.EventType{kind}})
+		require.NoError(c, err)
+		require.True(c, slices.ContainsFunc(events.Items, func(event shopapi.Event) bool {
+			return event.Actor == orderapi.ActorOperator && strings.Contains(string(event.Data), text)
+		}))
+	})
 }
 
 // Audit audits the sale once.

@@ -1,4 +1,5 @@
-// Package batch is the payload of a global transaction. Every branch gets the same one.
+// Package batch is the payload of a global transaction. The stock and order branches get all of it,
+// and an added branch the purchases that need it.
 package batch
 
 import (

@@ -4,7 +4,7 @@ import "seckill/barrier-sql/barrierapi"
 
 // Refusal is a branch's "no" to a batch. It maps the id of each purchase at fault to a reason:
 // a short lower-case code, which the buyer gets to see. A refusal that names nobody is allowed;
-// the settler then finds the culprits by halving the batch.
+// the settler then finds the culprits by running ever smaller parts of the batch.
 type Refusal = barrierapi.Refusal
 
 // Reasons that are for the settler and never reach a buyer.

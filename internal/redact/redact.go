@@ -16,6 +16,11 @@ var urlInText = regexp.MustCompile(`[A-Za-z][A-Za-z0-9+.-]*://[^\s"<>]+`)
 // a credential from another parameter, so the whole query goes.
 func URLs(text string) string { return urlInText.ReplaceAllStringFunc(text, hide) }
 
+var pathInURL = regexp.MustCompile(`(://[^/\s"<>]+/)[^\s"<>]+`)
+
+// URLsAndPaths hides each URL's path too, which is where some receivers of webhooks have their secret.
+func URLsAndPaths(text string) string { return pathInURL.ReplaceAllString(URLs(text), "${1}"+Hidden) }
+
 func hide(address string) string {
 	scheme, rest, _ := strings.Cut(address, "://")
 	parsed, err := url.Parse(address)

@@ -34,6 +34,13 @@ var (
 	errBusy = problem.New(problem.Unavailable, "too many requests are waiting; send the same request again")
 )
 
+// CloseIdleConnections ends the goroutines that wait on this process's idle connections to other services.
+func CloseIdleConnections() {
+	for _, transport := range []*http.Transport{Transport, workTransport, crowdTransport} {
+		transport.CloseIdleConnections()
+	}
+}
+
 // newTransport makes requests past maxConnections wait for a connection. With 0 there is no bound.
 func newTransport(maxConnections int) *http.Transport {
 	return &http.Transport{

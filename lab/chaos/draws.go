@@ -166,7 +166,8 @@ func (d *draws) compare(stored checker.Draws, states Counts) (found []checker.Br
 		states[entry.State]++
 	}
 	for _, e := range d.entrants {
-		entry, kind := byBuyer[e.buyer], ""
+		entry := byBuyer[e.buyer]
+		var kind string
 		switch {
 		case len(e.tickets) == 0:
 			kind = "an entry was refused"

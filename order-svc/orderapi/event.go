@@ -24,6 +24,7 @@ const (
 	EventOrderExpired          EventType = "order.expired"
 	EventOrderPartlyRefunded   EventType = "order.partly_refunded"
 	EventOrderRefunded         EventType = "order.refunded"
+	EventOrderRefundUnmatched  EventType = "order.refund_unmatched"
 	EventPaymentRefundDue      EventType = "payment.refund_due"
 	EventPaymentPartlyRefunded EventType = "payment.partly_refunded"
 	EventPaymentRefunded       EventType = "payment.refunded"
@@ -33,6 +34,9 @@ const (
 	EventSaleDrawn             EventType = "sale.drawn"
 	EventSaleDeleted           EventType = "sale.deleted"
 	EventBuyerErased           EventType = "buyer.erased"
+	EventBuyerBlocked          EventType = "buyer.blocked"
+	EventBuyerUnblocked        EventType = "buyer.unblocked"
+	EventPurchaseStopped       EventType = "purchase.stopped"
 	EventStaffAdded            EventType = "staff.added"
 	EventStaffRemoved          EventType = "staff.removed"
 	EventWebhookSaved          EventType = "webhook.saved"
@@ -44,8 +48,9 @@ const (
 // EventTypes lists every type.
 var EventTypes = []EventType{
 	EventOrderCreated, EventOrderPaid, EventOrderExtended, EventOrderCancelled, EventOrderExpired, EventOrderPartlyRefunded, EventOrderRefunded,
-	EventPaymentRefundDue, EventPaymentPartlyRefunded, EventPaymentRefunded, EventPaymentRefundRejected,
-	EventSaleCreated, EventSaleChanged, EventSaleDrawn, EventSaleDeleted, EventBuyerErased, EventStaffAdded, EventStaffRemoved,
+	EventOrderRefundUnmatched, EventPaymentRefundDue, EventPaymentPartlyRefunded, EventPaymentRefunded, EventPaymentRefundRejected,
+	EventSaleCreated, EventSaleChanged, EventSaleDrawn, EventSaleDeleted,
+	EventBuyerErased, EventBuyerBlocked, EventBuyerUnblocked, EventPurchaseStopped, EventStaffAdded, EventStaffRemoved,
 	EventWebhookSaved, EventWebhookRotated, EventWebhookReplayed, EventWebhookDeleted,
 }
 
@@ -95,6 +100,14 @@ type SaleEvent struct {
 	Data jsontext.Value `json:"data"`
 }
 
+// Action is what a member of staff has done outside the order database, to something other than a sale.
+type Action struct {
+	Type  EventType         `json:"type"`
+	Sale  string            `json:"sale,omitzero"`
+	Cause Cause             `json:"cause,omitzero"`
+	Data  map[string]string `json:"data"`
+}
+
 // The calls about events.
 const (
 	// ListEvents pages through events, oldest first. Next is never nil: at the end, it is where to go on later.
@@ -102,6 +115,8 @@ const (
 	ListEvents rpc.Endpoint[EventQuery, page.List[Event]] = "/rpc/events/list"
 	// RecordSaleEvent adds an event, once for each sale, version and type.
 	RecordSaleEvent rpc.Endpoint[SaleEvent, rpc.None] = "/rpc/events/record-sale"
+	// RecordAction adds an event each time that it is called.
+	RecordAction rpc.Endpoint[Action, rpc.None] = "/rpc/events/record-action"
 )
 
 // pollInterval is how often a waiting reader asks again. It holds no connection in between.

@@ -3,6 +3,7 @@ package orderapi
 import (
 	"time"
 
+	"seckill/internal/redact"
 	"seckill/internal/rpc"
 )
 
@@ -85,3 +86,9 @@ const (
 	RotateWebhook rpc.Endpoint[WebhookChange, Webhook] = "/rpc/webhooks/rotate"
 	ReplayWebhook rpc.Endpoint[Replay, Webhook]        = "/rpc/webhooks/replay"
 )
+
+// WithoutPath is the webhook as it is shown to those who may not change it.
+func (w Webhook) WithoutPath() Webhook {
+	w.URL = redact.URLsAndPaths(w.URL)
+	return w
+}

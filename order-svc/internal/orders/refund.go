@@ -31,6 +31,9 @@ func (a *account) refundedPayment(r *refund) *payment {
 	}
 	// No payment can be applied to this order any more, so the refund is of one that was due.
 	return cmp.Or(
+		a.findPayment(func(p *payment) bool {
+			return p.Status == orderapi.PaymentRefundDue && p.Amount-p.RefundedAmount == r.Amount
+		}),
 		a.findPayment(func(p *payment) bool { return p.Status == orderapi.PaymentRefundDue }),
 		a.findPayment(func(p *payment) bool { return p.Status == orderapi.PaymentRefunded }),
 	)
@@ -62,18 +65,34 @@ func (a *account) apply(r *refund, p *payment) error {
 	if o == nil {
 		return nil
 	}
-	if r.released = r.Quantity; completes {
+	if r.released = r.Quantity; !r.Restock {
+		o.writtenOff += r.Quantity
+	}
+	if completes {
 		r.released = o.liveUnits()
 		o.Status, o.EndedAt, o.writeOff = orderapi.Refunded, &a.now, !r.Restock
+		if a.writesOffTheRest(r) {
+			o.writtenOff += r.released - r.Quantity
+		}
 	}
 	o.RefundedAmount += r.Amount
 	o.RefundedQuantity += r.released
-	if !r.Restock {
-		o.writtenOff += r.released
-	}
 	o.undelivered = o.undelivered || completes || r.released > 0
 	a.addTakings(o.SaleID, 0, r.Amount)
 	return nil
+}
+
+// writesOffTheRest decides about the units that no refund has named, in a way that does not depend on which came last.
+// The refunds that name no units speak for them or, if there are none, all do. One that is without restock is enough.
+func (a *account) writesOffTheRest(last *refund) bool {
+	voices := slices.DeleteFunc(append(slices.Clone(a.refunds), last), func(r *refund) bool {
+		return r.Status != orderapi.RefundApplied || r.Payment != last.Payment
+	})
+	namesUnits := func(r *refund) bool { return r.Quantity > 0 }
+	if silent := slices.DeleteFunc(slices.Clone(voices), namesUnits); len(silent) > 0 {
+		voices = silent
+	}
+	return slices.ContainsFunc(voices, func(r *refund) bool { return !r.Restock })
 }
 
 func (a *account) markRefunded(p *payment, cause orderapi.Cause) {
@@ -125,14 +144,35 @@ func (a *account) addRefund(record orderapi.RefundRecord, cause orderapi.Cause) 
 		a.announce([]appliedRefund{{r, p}})
 	} else if err := a.checkRoomFor(r); err != nil {
 		return nil, err
+	} else if a.order != nil && a.order.Status == orderapi.Paid { // The order is ready to ship, and the refund may name its payment wrongly.
+		a.recordOrder(orderapi.EventOrderRefundUnmatched, cause)
 	}
 	a.refunds = append(a.refunds, r)
 	return r, nil
 }
 
+// correctPayment lets the repeat of a refund that is still waiting name another payment, if that one has come.
+func (a *account) correctPayment(r *refund, reference string, cause orderapi.Cause) error {
+	p := a.refundedPayment(&refund{RefundRecord: orderapi.RefundRecord{Payment: reference}})
+	if p == nil {
+		return nil
+	}
+	if err := a.apply(r, p); err != nil {
+		return err
+	}
+	r.cause = cause
+	a.announce([]appliedRefund{{r, p}})
+	return nil
+}
+
 // checkRoomFor refuses an early refund that could not be applied when the order is paid, as it would be refused afterwards.
 func (a *account) checkRoomFor(r *refund) error {
-	if a.order == nil || r.Payment != "" {
+	switch {
+	case a.order == nil:
+		return nil
+	case r.Quantity > a.order.Quantity:
+		return problem.New(problem.Conflict, "the refund is of %d units, and the order has %d left", r.Quantity, a.order.liveUnits())
+	case r.Payment != "":
 		return nil // the payment that it names may be of any amount
 	}
 	amount, units := a.order.Amount, a.order.Quantity

@@ -24,7 +24,13 @@ func (a *account) reportRefund(report orderapi.RefundReport) (none orderapi.Refu
 		return none, err
 	}
 	if i := slices.IndexFunc(a.refunds, func(r *refund) bool { return r.Reference == report.Reference }); i >= 0 {
-		return a.receiptFor(a.refunds[i], report)
+		r := a.refunds[i]
+		if r.Status == orderapi.RefundWaiting && report.Payment != "" && r.isRepeatedBy(report) {
+			if err := a.correctPayment(r, report.Payment, report.Cause); err != nil {
+				return none, err
+			}
+		}
+		return a.receiptFor(r, report)
 	}
 	switch owner, known := a.paymentOwners[report.Payment]; {
 	case !a.mayBeAnOrder():
@@ -50,11 +56,15 @@ func (a *account) reportRefund(report orderapi.RefundReport) (none orderapi.Refu
 	return a.receiptFor(r, report)
 }
 
+func (r *refund) isRepeatedBy(report orderapi.RefundReport) bool {
+	return r.Amount == report.Amount && r.Quantity == report.Quantity && r.Restock == report.Restock
+}
+
 func (a *account) receiptFor(r *refund, report orderapi.RefundReport) (none orderapi.RefundReceipt, _ error) {
 	switch {
 	case report.Payment != "" && r.Payment != "" && report.Payment != r.Payment:
 		return none, problem.New(problem.Conflict, "the reference is already that of a refund of payment %s", r.Payment)
-	case r.Amount != report.Amount || r.Quantity != report.Quantity || r.Restock != report.Restock:
+	case !r.isRepeatedBy(report):
 		return none, problem.New(problem.Conflict, "the reference is already that of a refund of %d and %d units, with restock set to %t",
 			r.Amount, r.Quantity, r.Restock)
 	case r.Status == orderapi.RefundRejected:

@@ -95,7 +95,7 @@ func (w *Webhooks) create(ctx context.Context, hook webhook, cause orderapi.Caus
 		if len(names) > orderapi.MaxWebhooks {
 			return problem.New(problem.Conflict, "there are %d webhooks, which is the most that there can be", orderapi.MaxWebhooks)
 		}
-		return events.Record(tx, orderapi.EventWebhookSaved, cause, hook.shown())
+		return events.Record(tx, orderapi.EventWebhookSaved, cause, hook.shown().WithoutPath())
 	})
 }
 
@@ -118,7 +118,7 @@ func (w *Webhooks) edit(ctx context.Context, name string, kind orderapi.EventTyp
 		if err != nil {
 			return err
 		}
-		return events.Record(tx, kind, cause, hook.shown())
+		return events.Record(tx, kind, cause, hook.shown().WithoutPath())
 	})
 	if err != nil {
 		return orderapi.Webhook{}, err

@@ -107,7 +107,7 @@ func (s *sending) note(ctx context.Context, held *heldEvent, err error) bool {
 		deliveries.WithLabelValues(s.hook.Name, "failed").Inc()
 		held.Failures, s.failures = held.Failures+1, s.failures+1
 		held.retryAt = time.Now().Add(backoff(held.Failures))
-		s.lastError, s.gaveUp = fmt.Sprintf("%.250s", redact.URLs(err.Error())), s.gaveUp || s.failures >= maxRequests
+		s.lastError, s.gaveUp = fmt.Sprintf("%.250s", redact.URLsAndPaths(err.Error())), s.gaveUp || s.failures >= maxRequests
 	}
 	return err == nil
 }

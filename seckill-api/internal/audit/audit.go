@@ -54,6 +54,8 @@ type Auditor struct {
 	scans *semaphore.Weighted
 	// orphanSearches has an orphanSearch for each sale in which one is unfinished.
 	orphanSearches sync.Map
+	// stubbornOrphans has the sales whose orphans the reconciler could not undo at its last try. An audit reports those.
+	stubbornOrphans sync.Map
 }
 
 // New returns an auditor.

@@ -23,7 +23,8 @@ func (in *inspection) confirmPairs(ctx context.Context) error {
 	confirmed, changed, err := in.confirm(ctx, in.suspects)
 	in.moving = in.moving || len(confirmed) < len(in.suspects) || len(changed) > 0
 	// After a loss of Redis's data, orphans are the reconciler's work until it has cleared the new gate's mark.
-	reconcilerDue := in.before.Orphans != "" || !in.before.Ready && !in.Gates.Sales.Retired(in.sale)
+	_, hasTried := in.stubbornOrphans.Load(in.sale.ID)
+	reconcilerDue := in.before.Orphans != "" && !hasTried || !in.before.Ready && !in.Gates.Sales.Retired(in.sale)
 	for _, s := range confirmed {
 		switch diagnosis := s.diagnose(); {
 		case s.fate == settling:

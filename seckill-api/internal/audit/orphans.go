@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"log/slog"
+	"time"
 )
 
 // orphanSearch is what is left to follow of one scan for orphans.
@@ -43,16 +44,24 @@ func (in *inspection) endOrphans(ctx context.Context) (ended int, _ error) {
 		return 0, err
 	}
 	var orphans []damage
+	runningSince := map[string]time.Time{}
 	for _, s := range confirmed {
 		if s.fate == running {
-			open = append(open, s)
+			open, runningSince[s.halfDone()] = append(open, s), time.UnixMilli(s.hold.At)
 		} else if s.fate != settling && s.diagnose().kind == kindOrphanHold {
 			orphans = append(orphans, s.damage())
 		}
 	}
+	for gid, began := range runningSince {
+		if err := in.Settler.StopIfAtAddedBranch(ctx, gid, began); err != nil {
+			return 0, err
+		}
+	}
 	if err := in.treat(ctx, orphans); err != nil {
+		in.stubbornOrphans.Store(in.sale.ID, true)
 		return 0, err
 	}
+	in.stubbornOrphans.Delete(in.sale.ID)
 	for _, finding := range findings(orphans) {
 		slog.Info("ended a transaction that had lost its settler", "sale", in.sale.ID, "gid", finding.GID, "purchases", finding.Purchases)
 	}

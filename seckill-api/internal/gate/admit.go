@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -116,7 +117,7 @@ func (a *Admission) answer(p *parcel, answers []any, err error) (queued bool) {
 		for i, request := range section {
 			request.Out = decision{master: master, replicas: replicas}
 			request.Out.Admitted, request.Err = request.In.read(answers[i], now)
-			queued, soldOut = queued || request.Out.Verdict == Queued, soldOut || request.Err == error(ErrSoldOut)
+			queued, soldOut = queued || request.Out.Verdict == Queued, soldOut || errors.Is(request.Err, ErrSoldOut)
 		}
 		answers = answers[len(section):]
 		a.sales.noteUse(asked.sale)

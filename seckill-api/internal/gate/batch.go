@@ -18,7 +18,7 @@ type Batch struct {
 	Fresh bool
 }
 
-// BatchState says what a settler is to do with a batch. Only Running and Stopping batches can be finished.
+// BatchState says what a settler is to do with a batch.
 //
 //	Running ──▶ Stopping        an added branch does not answer, or an operator fails a purchase
 //	Running ──▶ Parked          an operator force-stops the transaction

@@ -69,7 +69,9 @@ func (c *comparison) run(ctx context.Context) error {
 
 func (c *comparison) see(field string) {
 	hash := maphash.String(c.seed, field)
-	c.seen[hash] = c.seen[hash] || false
+	if _, known := c.seen[hash]; !known {
+		c.seen[hash] = false
+	}
 }
 
 func (c *comparison) wasSeen(field string) (inQueue, anywhere bool) {

@@ -1,6 +1,18 @@
 // Package gate is everything in Redis. Each sale has a gate there, which admits purchases, and admitted
 // purchases wait in a queue for the settler. The databases are the truth: a gate is a copy that can be rebuilt.
 // The files in lua/lib describe what is stored.
+//
+// These words name what can go wrong:
+//
+//	undecided   a purchase that a rebuild knows only by its hold, so the order database must say how it ended
+//	stranded    a purchase that has a record, and is neither in the queue nor in the stock database
+//	lost        a purchase that was admitted by a gate which has since been rebuilt without it
+//	phantom     units that the gate gave out and the stock database does not have
+//	doubted     a gate that admitted what a database refused, and is due for a rebuild
+//	orphans     holds of transactions whose batches Redis has lost
+//	aside       a batch that waits for an added branch, and makes room for others meanwhile
+//	parked      a batch whose transaction an operator has force-stopped
+//	crowded     a route with so many open batches that none may be split further
 package gate
 
 import (

@@ -3,6 +3,7 @@ package gate_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -48,7 +49,7 @@ func TestASaleWithABacklogNeitherDelaysNorShutsOutItsNeighbour(t *testing.T) {
 	large := strings.Repeat("x", 4000)
 	require.Equal(t, map[string]int{"queued": 320, "unavailable": 80}, f.rush(400, func(i int) batch.Purchase { return noted(i, large) }))
 	require.Equal(t, "queued", f.ask(gate.Request{Sale: other.ID, Purchase: purchase(1, "li", 1)}))
-	firstTwo := append(f.seal("g1").Purchases, f.seal("g2").Purchases...)
+	firstTwo := slices.Concat(f.seal("g1").Purchases, f.seal("g2").Purchases)
 	assert.Len(t, firstTwo.OfSale(other.ID), 1, "the backlog fills more than twenty batches")
 }
 

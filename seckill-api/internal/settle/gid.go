@@ -19,7 +19,12 @@ func newGID() string {
 
 // childGID names a successor. The same part of the same parent always has the same purchases, so a gid never
 // gets a second payload, even if a failover of Redis makes two settlers finish the parent.
-// A long path is folded into a digest, to fit DTM's column.
+// A long path is folded into a digest, to fit DTM's column. The parts are:
+//
+//	r         the same purchases again
+//	1 to 8    a narrower part
+//	a, b      those that a refusal did not name, and then those that it did
+//	e…, p…    those that have not ended, or that share a mode and branches; a digest of their ids follows
 func childGID(gid, part string) string {
 	if len(gid) > maxGIDLength {
 		gid = rootOf(gid) + "." + digest(gid)

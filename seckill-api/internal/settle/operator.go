@@ -7,9 +7,11 @@ import (
 	"slices"
 	"time"
 
+	"seckill/barrier-sql/barrierapi"
 	"seckill/internal/batch"
 	"seckill/internal/problem"
 	"seckill/orchestrator/flow"
+	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/internal/purchase"
 	"seckill/seckill-api/shopapi"
@@ -62,7 +64,13 @@ func (s *Settler) Fail(ctx context.Context, sale, id string, by stockapi.Author)
 			return none, errOrdered
 		default:
 			slog.Info("purchase failed", "sale", sale, "purchase", id, "reason", stored[0].Reason, "actor", by.Actor)
-			return stored[0], s.queue.Finish(ctx, gate.ShardOf(sale), "", gate.Result{Failed: one, Reasons: batch.Refusal{id: stored[0].Reason}})
+			err = s.queue.Finish(ctx, gate.ShardOf(sale), "", gate.Result{Failed: one, Reasons: batch.Refusal{id: stored[0].Reason}})
+			if err == nil && stored[0].Reason == batch.Stopped {
+				_, err = orderapi.RecordAction.Call(ctx, s.databases.Orders, orderapi.Action{
+					Type: orderapi.EventPurchaseStopped, Sale: sale, Cause: orderapi.Cause(by), Data: map[string]string{"id": id, "sale_id": sale},
+				})
+			}
+			return stored[0], err
 		}
 		if err != nil {
 			return none, err
@@ -117,4 +125,21 @@ func (s *Settler) Resume(ctx context.Context, b gate.Batch, remedy batch.Remedy)
 	progress.State, progress.Remedy = gate.Stopping, remedy
 	_, err := s.queue.SetProgress(ctx, b, progress)
 	return err
+}
+
+// StopIfAtAddedBranch is for a transaction whose batch Redis has lost. DTM would go on calling a branch that
+// fails, and with no batch nothing would narrow the transaction down. Once it is undone, its buyers send again.
+func (s *Settler) StopIfAtAddedBranch(ctx context.Context, gid string, began time.Time) error {
+	if time.Since(began) < stuckAfter {
+		return nil
+	}
+	_, err := s.transactions.Conclude(ctx, gid)
+	unfinished, isUnfinished := errors.AsType[*flow.UnfinishedError](err)
+	if !isUnfinished {
+		return err
+	}
+	if _, atAddedBranch := purchase.AddedKey(unfinished.Step); !atAddedBranch || unfinished.Op == barrierapi.Confirm {
+		return nil
+	}
+	return s.transactions.Stop(ctx, gid)
 }

@@ -56,6 +56,11 @@ func (a *attempt) resultOf(ctx context.Context, outcome flow.Outcome) (gate.Resu
 	return result, nil
 }
 
+// ownReasons say something about the sale, the settler or an operator, which an added branch cannot know.
+var ownReasons = []string{
+	batch.Lost, batch.Duplicate, batch.Stopped, string(problem.SoldOut), string(problem.NotEnoughStock), string(problem.Ended),
+}
+
 // evidence takes outcomes from the databases. It returns the purchases that have none there as open.
 func (s *Settler) evidence(ctx context.Context, purchases batch.Batch) (result gate.Result, open batch.Batch, _ error) {
 	stored, err := s.databases.Find(ctx, stockapi.Keys(purchases))
@@ -79,7 +84,7 @@ func (a *attempt) refuseAll(ctx context.Context, outcome flow.Outcome) (result g
 	for _, p := range a.Purchases.All() {
 		reason := cmp.Or(outcome.Refusal[p.ID], outcome.Refusal.Reason())
 		// Only our own services can say what became of a purchase. An added branch can only refuse it.
-		if !validReason.MatchString(reason) || !isOurs && (reason == batch.Lost || reason == batch.Duplicate) {
+		if !validReason.MatchString(reason) || !isOurs && slices.Contains(ownReasons, reason) {
 			reason = batch.Refused
 		}
 		reasons[p.ID], phantom[p.ID] = reason, isOurs && (reason == string(problem.SoldOut) || reason == string(problem.NotEnoughStock))

@@ -18,7 +18,8 @@ import (
 const (
 	// By this time DTM has called a failing branch at least twice.
 	stuckAfter = 4 * time.Second
-	// The undo that DTM sent has been answered, so the repeat is only for its reasons. After this long we go on without them.
+	// After a rollback the settler repeats each undo, since the reply says which purchases were refused and why. If the
+	// branch took DTM's undo and fails only the repeat, nothing is left undone, so after this long we do without the reasons.
 	repeatedUndoPatience = 10 * time.Second
 	asidePause           = 1500 * time.Millisecond
 	maxTroubleBytes      = 400

@@ -96,7 +96,7 @@ func (a *attempt) rerun(step, cause string, atAddedBranch bool) []gate.Successor
 	if atAddedBranch { // There may be hundreds of these, each set aside with one purchase.
 		again.Delay = min(time.Duration(2*a.Reruns)*rerunPause, maxPauseAtAddedBranch)
 	}
-	if a.Reruns >= maxQuietReruns || a.Reruns > 0 && atAddedBranch {
+	if a.Reruns >= maxQuietReruns || atAddedBranch && (a.Reruns > 0 || time.Since(a.began) > stuckAfter) {
 		again.Progress.Trouble = troubleText("its transaction is rolled back again and again: " + cause)
 		again.Progress.Step, again.Progress.Aside = step, atAddedBranch
 		if a.Trouble == "" {

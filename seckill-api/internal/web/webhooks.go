@@ -15,7 +15,8 @@ func (a *api) serveWebhooks() {
 	serve(a, shopapi.PutWebhook, a.putWebhook)
 	serve(a, shopapi.ListWebhooks, a.listWebhooks)
 	serve(a, shopapi.GetWebhook, func(ctx context.Context, in shopapi.NamePath) (shopapi.Webhook, error) {
-		return orderapi.GetWebhook.Call(ctx, a.Orders, in.Name)
+		hook, err := orderapi.GetWebhook.Call(ctx, a.Orders, in.Name)
+		return shownToCaller(ctx, hook), err
 	})
 	serve(a, shopapi.DeleteWebhook, func(ctx context.Context, in shopapi.NamePath) (shopapi.Webhook, error) {
 		return orderapi.DeleteWebhook.Call(ctx, a.Orders, orderapi.WebhookChange{Name: in.Name, Cause: causeOf(ctx)})
@@ -44,5 +45,15 @@ func (a *api) listWebhooks(ctx context.Context, in page.Request) (none page.List
 	}
 	all, err := orderapi.ListWebhooks.Call(ctx, a.Orders, rpc.None{})
 	rest := slices.DeleteFunc(all, func(w shopapi.Webhook) bool { return w.Name <= after })
+	for i, hook := range rest {
+		rest[i] = shownToCaller(ctx, hook)
+	}
 	return page.Of(in, rest, func(w shopapi.Webhook) any { return w.Name }), err
+}
+
+func shownToCaller(ctx context.Context, hook shopapi.Webhook) shopapi.Webhook {
+	if callOf(ctx).role.Covers(shopapi.Admin) {
+		return hook
+	}
+	return hook.WithoutPath()
 }

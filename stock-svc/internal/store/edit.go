@@ -24,6 +24,9 @@ func (s *Store) EditSale(ctx context.Context, edit stockapi.Edit) (stockapi.Sale
 		if err := editFixedTerms(tx, sale, edit); err != nil {
 			return err
 		}
+		if err := keepFaithWithEntrants(row, edit); err != nil {
+			return err
+		}
 		if edit.Variants != nil {
 			for i, variant := range *edit.Variants {
 				sale.Variants[i].Name, sale.Variants[i].Price = variant.Name, variant.Price
@@ -109,6 +112,27 @@ func editFixedTerms(tx *gorm.DB, sale *stockapi.Sale, edit stockapi.Edit) error 
 		return problem.New(problem.Invalid, "stock: this sale has variants, and each of them has its own")
 	}
 	fillStock(sale)
+	return nil
+}
+
+// keepFaithWithEntrants refuses what would change a draw behind its entrants' backs. An entry
+// becomes an order without its buyer being asked again, and one that has lost stays so.
+func keepFaithWithEntrants(row *saleRow, edit stockapi.Edit) error {
+	sale := row.Sale
+	if sale.Entries == 0 {
+		return nil
+	}
+	repricesVariant := edit.Variants != nil && !slices.EqualFunc(*edit.Variants, sale.Variants, func(a, b stockapi.Variant) bool {
+		return sale.TermsOf(a).Price == sale.TermsOf(b).Price
+	})
+	switch {
+	case edit.Price != nil && *edit.Price != sale.Price || repricesVariant:
+		return problem.New(problem.Conflict, "price: cannot change once the draw has an entry, because a winner's order is made at the price that they saw")
+	case edit.PerBuyerLimit != nil && *edit.PerBuyerLimit < sale.PerBuyerLimit:
+		return problem.New(problem.Conflict, "per_buyer_limit: cannot be lowered once the draw has an entry")
+	case sale.EndedBefore(time.Now()) && (edit.NoEnd || edit.EndsAt != nil && edit.EndsAt.After(time.Now())):
+		return problem.New(problem.Conflict, "ends_at: a draw that has ended cannot be reopened, because its entries have lost")
+	}
 	return nil
 }
 

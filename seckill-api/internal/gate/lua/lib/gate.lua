@@ -10,6 +10,8 @@
 --   doubted, orphans     work that is left for the reconciler: a rebuild, and the ending of half-done transactions
 --   lock, lock_until     the rebuild that is under way
 --   change, change_until, change_variant, withheld   the operator's change that is under way; see begin_change.lua
+
+-- An undecided purchase has its hold and nearly always its order, so it counts as ordered.
 local COUNTER_OF = { [QUEUED] = 'queued', [ORDERED] = 'ordered', [UNDECIDED] = 'ordered', [STRANDED] = 'stranded' }
 local READINESS = { 'epoch', 'master', 'limit', 'starts', 'ends' }
 
