@@ -127,8 +127,10 @@ func TestARowThatAnotherInstanceHoldsDelaysOnlyItsOwnWrite(t *testing.T) {
 	require.Error(t, verdicts[0])
 	require.NoError(t, verdicts[1])
 
-	time.AfterFunc(100*time.Millisecond, func() { frozen.Commit() })
+	committed := make(chan error, 1)
+	time.AfterFunc(100*time.Millisecond, func() { committed <- frozen.Commit().Error })
 	f.store.ChangeGlobalStatus(held, "failed", nil, true)
+	require.NoError(t, <-committed)
 	require.Equal(t, dtmapi.Failed, f.find(t, held.Gid).Status)
 }
 

@@ -5,9 +5,6 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
-	"fmt"
-	"strconv"
-	"sync/atomic"
 	"time"
 
 	"seckill/internal/crowd"
@@ -18,7 +15,7 @@ const (
 	// That lets three of every role share a server that has the default of 151.
 	serverShare, smallestPool, largestPool = 18, 8, 32
 	largestCrowdPool                       = 8
-	// After a switchover, a connection that only reads would stay with the old primary for good.
+	// After a switchover, a process that only reads would stay with the old primary for good.
 	connectionLifetime = 4 * time.Second
 )
 
@@ -29,8 +26,8 @@ type pools struct {
 
 func openPools(connector driver.Connector) *pools {
 	p := &pools{}
-	fitting := &fittingConnector{Connector: connector, pools: p}
-	p.work, p.crowd = sql.OpenDB(fitting), sql.OpenDB(fitting)
+	shared := &serverConnector{Connector: connector, pools: p}
+	p.work, p.crowd = sql.OpenDB(shared), sql.OpenDB(shared)
 	p.resize(smallestPool)
 	return p
 }
@@ -74,37 +71,3 @@ func (p *pools) BeginTx(ctx context.Context, options *sql.TxOptions) (*sql.Tx, e
 func (p *pools) GetDBConn() (*sql.DB, error) { return p.work, nil }
 
 func (p *pools) Close() error { return errors.Join(p.work.Close(), p.crowd.Close()) }
-
-// fittingConnector sizes the pools once its first connection has read the server's limit.
-type fittingConnector struct {
-	driver.Connector
-	pools  *pools
-	fitted atomic.Bool
-}
-
-func (f *fittingConnector) Connect(ctx context.Context) (driver.Conn, error) {
-	connection, err := f.Connector.Connect(ctx)
-	if err != nil || f.fitted.Load() {
-		return connection, err
-	}
-	limit, err := maxConnections(ctx, connection.(driver.QueryerContext))
-	if err != nil {
-		return nil, errors.Join(err, connection.Close())
-	}
-	f.pools.resize(min(max(limit/serverShare, smallestPool), largestPool))
-	f.fitted.Store(true)
-	return connection, nil
-}
-
-func maxConnections(ctx context.Context, connection driver.QueryerContext) (int, error) {
-	rows, err := connection.QueryContext(ctx, "SELECT CAST(@@max_connections AS CHAR)", nil)
-	if err != nil {
-		return 0, err
-	}
-	defer rows.Close()
-	row := make([]driver.Value, 1)
-	if err := rows.Next(row); err != nil {
-		return 0, err
-	}
-	return strconv.Atoi(fmt.Sprintf("%s", row[0]))
-}

@@ -10,6 +10,7 @@ import (
 
 	"seckill/internal/crowd"
 	"seckill/internal/sqldb"
+	"seckill/stack/servers"
 	"seckill/stack/stacktest"
 )
 
@@ -33,4 +34,25 @@ func TestTheCrowdCannotTakeTheConnectionsOfOtherWork(t *testing.T) {
 	pool, err := db.DB()
 	require.NoError(t, err)
 	assert.Equal(t, 32, pool.Stats().MaxOpenConnections, "the tests' server allows 2,000")
+}
+
+func TestAfterASwitchoverAProcessReadsWhatItHasWritten(t *testing.T) {
+	group, err := servers.StartReplicatedMySQL(t.Context(), servers.Options{Dir: t.TempDir(), Small: true})
+	require.NoError(t, err)
+	defer group.Kill()
+	dsn, err := group.Admin.CreateDatabase(t.Context(), "shop", "secret")
+	require.NoError(t, err)
+	db, err := sqldb.Open(dsn, nil)
+	require.NoError(t, err)
+	defer sqldb.Close(db)
+	serverOf := func(ctx context.Context) (id int) {
+		require.NoError(t, db.WithContext(ctx).Raw("SELECT @@server_id").Scan(&id).Error)
+		return id
+	}
+
+	reader := crowd.Mark(t.Context()) // Its pool never writes, so no refusal ends its connection.
+	old := serverOf(reader)
+	require.NoError(t, group.SwitchOver(t.Context()))
+	require.NoError(t, db.WithContext(t.Context()).Exec("CREATE TABLE marks (id SERIAL)").Error)
+	assert.NotEqual(t, old, serverOf(reader))
 }

@@ -41,10 +41,26 @@ func (b Books) Takings() (sum Takings) {
 
 // WrittenOff sums, by sale, the refunded units that were not put on sale again.
 func (b Books) WrittenOff() map[string]int64 {
-	units := map[string]int64{}
+	type tally struct {
+		unnamed                         int
+		anyOff, anySilent, anySilentOff bool
+	}
+	units, tallies := map[string]int64{}, map[*Order]tally{}
 	for _, refund := range b.appliedRefunds() {
-		if order := b.Orders[refund.OrderID]; order != nil && !refund.Restock {
-			units[order.Sale] += int64(refund.Released)
+		order := b.Orders[refund.OrderID]
+		if order == nil || refund.Released == 0 && refund.PaymentReference != order.PaymentReference {
+			continue
+		}
+		if !refund.Restock {
+			units[order.Sale] += int64(refund.Quantity)
+		}
+		t, silent := tallies[order], refund.Quantity == 0
+		tallies[order] = tally{t.unnamed + refund.Released - refund.Quantity, t.anyOff || !refund.Restock, t.anySilent || silent, t.anySilentOff || silent && !refund.Restock}
+	}
+	// The refunds that name no units decide about those that none has named. Without such a refund, all do.
+	for order, t := range tallies {
+		if t.anySilentOff || !t.anySilent && t.anyOff {
+			units[order.Sale] += int64(t.unnamed)
 		}
 	}
 	return units

@@ -139,7 +139,8 @@ func (c *comparison) compareHolds(ctx context.Context, holds []stockapi.Hold) er
 	var suspects []stockapi.Key
 	hasSuspect := map[string]bool{}
 	for i, hold := range holds {
-		if record, _ := parseRecord(hold.ID, values[i]); (record.Verdict != Queued || hold.State == stockapi.Failed) && !record.agreesWith(hold) {
+		record, _ := parseRecord(hold.ID, values[i])
+		if (record.Verdict != Queued || hold.State == stockapi.Failed || c.token != "") && !record.agreesWith(hold) {
 			suspects, hasSuspect[hold.Buyer] = append(suspects, hold.Key), true
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"seckill/e2e/books"
+	"seckill/internal/batch"
 	"seckill/internal/problem"
 	"seckill/seckill-api/internal/gate"
 	"seckill/stock-svc/stockapi"
@@ -135,6 +136,21 @@ func TestAFailureThatTheGateHasMissedIsRestoredThoughItsBatchIsStillOpen(t *test
 	require.NoError(t, f.Rebuilder.Rebuild(t.Context(), sale))
 	assert.Equal(t, "failed", f.admit(purchase(1, "li", 3)))
 	assert.Equal(t, 10, f.remaining())
+}
+
+func TestARebuildDoubtsAQueuedPurchaseOnlyIfItHasAHold(t *testing.T) {
+	f := newFixture(t, 10)
+	held, waiting := purchase(1, "li", 1), purchase(2, "wu", 1)
+	f.admit(held)
+	f.admit(waiting)
+	f.store(held, stockapi.Held)
+	require.NoError(t, f.Rebuilder.Rebuild(t.Context(), sale))
+	for _, p := range []batch.Purchase{held, waiting} {
+		record, err := f.Admission.Read(t.Context(), sale, p.Buyer, p.ID)
+		require.NoError(t, err)
+		assert.Equal(t, []any{gate.Queued, p.ID == held.ID}, []any{record.Verdict, record.MayHaveEnded()})
+	}
+	assert.Equal(t, 8, f.remaining())
 }
 
 func TestARebuildOfAGateThatIsRightWritesNoRecord(t *testing.T) {

@@ -44,6 +44,13 @@ type Record struct {
 	previous string
 }
 
+// A rebuild puts this in place of a queued record's reason.
+const heldMark = "held"
+
+// MayHaveEnded reports whether a rebuild found a hold for a purchase that is queued. A failover
+// may then have lost its outcome, which its buyer may have heard, so the databases must be asked.
+func (r Record) MayHaveEnded() bool { return r.Verdict == Queued && r.Reason == heldMark }
+
 const purchasePrefix, buyerPrefix = "p:", "b:"
 
 func purchaseField(id, buyer string) string { return purchasePrefix + id + ":" + buyer }

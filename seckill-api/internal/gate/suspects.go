@@ -70,9 +70,13 @@ func (c *comparison) examinePurchases(ctx context.Context, keys []stockapi.Key) 
 		hold, hasHold := holds[key]
 		inQueue, _ := c.wasSeen(fields[i])
 		var right Record
-		switch {
 		// A queued purchase is left to its settler, unless it has failed: its batch may be stuck for long after that.
-		case record.Verdict == Queued && (inQueue || record.At >= c.began) && hold.State != stockapi.Failed, hasHold && record.agreesWith(hold):
+		hasSettler := record.Verdict == Queued && (inQueue || record.At >= c.began) && hold.State != stockapi.Failed
+		switch {
+		case hasSettler && hasHold && c.token != "":
+			right = record
+			right.Reason = heldMark
+		case hasSettler, hasHold && record.agreesWith(hold):
 			continue
 		case hasHold:
 			right = record.inLineWith(hold)

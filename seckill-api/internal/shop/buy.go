@@ -71,7 +71,10 @@ func (s *Shop) Buy(ctx context.Context, request Request, wait time.Duration) (sh
 		return shopapi.Purchase{}, errKeyReused
 	}
 	s.Window.purchases[gate.ShardOf(request.Sale)].Add(1)
-	admitted := purchaseOf(request.Sale, record)
+	admitted, err := s.tell(ctx, request.Sale, request.Buyer, record)
+	if err != nil {
+		return shopapi.Purchase{}, err
+	}
 	if ended, err := s.await(ctx, &watch, request.Buyer, admitted, record, wait); err == nil {
 		return ended, nil
 	}

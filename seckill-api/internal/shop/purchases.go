@@ -23,7 +23,24 @@ const (
 )
 
 func purchaseOf(sale string, record gate.Record) shopapi.Purchase {
-	return shopapi.Purchase{ID: record.ID, SaleID: sale, Variant: record.Variant, Quantity: record.Quantity, Status: shopapi.PurchaseStatus(record.Verdict), Reason: record.Reason}
+	purchase := shopapi.Purchase{ID: record.ID, SaleID: sale, Variant: record.Variant, Quantity: record.Quantity, Status: shopapi.PurchaseStatus(record.Verdict)}
+	if record.Verdict == gate.Failed {
+		purchase.Reason = record.Reason
+	}
+	return purchase
+}
+
+// tell is purchaseOf for a record that may be older than what its buyer has already been told.
+func (s *Shop) tell(ctx context.Context, sale, buyer string, record gate.Record) (shopapi.Purchase, error) {
+	purchase := purchaseOf(sale, record)
+	if !record.MayHaveEnded() {
+		return purchase, nil
+	}
+	stored, err := s.databases.Find(ctx, []stockapi.Key{{SaleID: sale, Buyer: buyer, ID: record.ID}})
+	if len(stored) > 0 {
+		purchase.Status, purchase.Reason = stored[0].Status, stored[0].Reason
+	}
+	return purchase, err
 }
 
 // Purchase reads one of a buyer's purchases, and waits up to wait for it to end.
@@ -43,7 +60,8 @@ func (s *Shop) read(ctx context.Context, sale, buyer, id string) (shopapi.Purcha
 		return shopapi.Purchase{}, record, err
 	}
 	if record.Verdict != gate.Absent && record.Verdict != gate.Undecided {
-		return purchaseOf(sale, record), record, nil
+		purchase, err := s.tell(ctx, sale, buyer, record)
+		return purchase, record, err
 	}
 	stored, err := s.databases.Find(ctx, []stockapi.Key{{SaleID: sale, Buyer: buyer, ID: id}})
 	if err != nil {
@@ -112,10 +130,10 @@ func (s *Shop) Purchases(ctx context.Context, sale, buyer string, request page.R
 	}
 	var rows []listed
 	for i, purchase := range stored {
-		if _, still := queued[purchase.ID]; still { // A read of it says the same until the gate has its outcome.
+		if record, still := queued[purchase.ID]; still && !record.MayHaveEnded() { // A read of it says the same until the gate has its outcome.
 			purchase.Status, purchase.Reason = shopapi.Queued, ""
-			delete(queued, purchase.ID)
 		}
+		delete(queued, purchase.ID)
 		rows = append(rows, listed{stockapi.Position{At: holds[i].At, ID: purchase.ID}, purchase})
 	}
 	for _, record := range queued {

@@ -14,7 +14,7 @@ func main() {
 	operator, buyer := clientFor("SECKILL_OPERATOR_TOKEN"), clientFor("BUYER_TOKEN")
 
 	end := time.Date(2999, 1, 1, 0, 0, 0, 0, time.UTC)
-	must(operator.CreateSaleWithResponse(ctx, sale, nil, NewSale{Name: "Teapot", Stock: 5, Price: 10, EndsAt: &end}))
+	must(operator.CreateSaleWithResponse(ctx, sale, nil, NewSale{Name: "Teapot", Stock: new(int64(5)), Price: 10, EndsAt: &end}))
 	edited := must(operator.EditSaleWithResponse(ctx, sale, nil, SaleEdit{Price: new(int64(20))})).JSON200
 	fmt.Println("after a new price, the sale ends in", edited.EndsAt.Year())
 

@@ -5,6 +5,7 @@
 --
 -- `units` is what the purchase or the buyer has now. `latest` is the id of the buyer's last admitted
 -- purchase, and each purchase has the id of the one before it in `previous`.
+-- A queued purchase has the `reason` 'held' once a rebuild has found its hold.
 -- No field of our own starts with `p:` or `b:`, and an id has no colon, so a buyer's id can be any text.
 local QUEUED, ORDERED, FAILED, UNDECIDED, STRANDED = 'q', 'o', 'f', 'u', 's'
 
