@@ -48,6 +48,7 @@ var sections = []section{
 	{"life", "The life of an order", (*bench).life},
 	{"large", "A small sale and a large one", (*bench).large},
 	{"tools", "Start-up, command line and console", (*bench).tools},
+	{"replica", "Redis with a replica and Sentinels", (*bench).replica},
 	{"rabbitmq", "RabbitMQ as the transport", (*bench).rabbitMQ},
 }
 

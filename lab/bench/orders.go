@@ -22,8 +22,8 @@ const (
 var modes = []batch.Mode{batch.Saga, batch.TCC}
 
 // hotSale sells one sale on a fresh stack. The buyers wait for their orders if they are a crowd of waiting.
-func (b *bench) hotSale(ctx context.Context, mode batch.Mode, settings map[string]string, waiting int) (result sold, err error) {
-	err = b.withShop(ctx, rig.Options{Settings: settings}, func(s *shop) error {
+func (b *bench) hotSale(ctx context.Context, mode batch.Mode, changes rig.Options, waiting int) (result sold, err error) {
+	err = b.withShop(ctx, changes, func(s *shop) error {
 		if err := s.createSale(ctx, "hot", mode, plenty); err != nil {
 			return err
 		}
@@ -42,13 +42,13 @@ func (r request) waiting() request {
 	return r
 }
 
-func batchOf(size int) map[string]string {
-	return map[string]string{"SECKILL_BATCH": strconv.Itoa(size)}
+func batchOf(size int) rig.Options {
+	return rig.Options{Settings: map[string]string{"SECKILL_BATCH": strconv.Itoa(size)}}
 }
 
 func (b *bench) orders(ctx context.Context) error {
 	for _, mode := range modes {
-		batched, err := b.hotSale(ctx, mode, nil, 0)
+		batched, err := b.hotSale(ctx, mode, rig.Options{}, 0)
 		if err != nil {
 			return err
 		}
@@ -70,7 +70,7 @@ func (b *bench) orders(ctx context.Context) error {
 // peakRate measures the hot sale, unless this run already has.
 func (b *bench) peakRate(ctx context.Context) (float64, error) {
 	if b.peak == 0 {
-		result, err := b.hotSale(ctx, batch.Saga, nil, 0)
+		result, err := b.hotSale(ctx, batch.Saga, rig.Options{}, 0)
 		if err != nil {
 			return 0, err
 		}
@@ -86,7 +86,7 @@ func (b *bench) latency(ctx context.Context) error {
 		return err
 	}
 	for _, mode := range modes {
-		lone, err := b.hotSale(ctx, mode, nil, 1)
+		lone, err := b.hotSale(ctx, mode, rig.Options{}, 1)
 		if err != nil {
 			return err
 		}
@@ -173,9 +173,22 @@ func (b *bench) rabbitMQ(ctx context.Context) error {
 		return err
 	}
 	defer broker.Close()
-	result, err := b.hotSale(ctx, batch.Saga, map[string]string{"SECKILL_RABBITMQ_URL": broker.URL}, 0)
+	result, err := b.hotSale(ctx, batch.Saga, rig.Options{Settings: map[string]string{"SECKILL_RABBITMQ_URL": broker.URL}}, 0)
 	if err == nil {
 		b.row("saga", "%s; %.2f of the default transport", result, result.perSecond/peak)
+	}
+	return err
+}
+
+// replica times the hot sale where each 202 waits for a replica of Redis, which shares the machine.
+func (b *bench) replica(ctx context.Context) error {
+	peak, err := b.peakRate(ctx)
+	if err != nil {
+		return err
+	}
+	result, err := b.hotSale(ctx, batch.Saga, rig.Options{ReplicateRedis: true}, 0)
+	if err == nil {
+		b.row("saga", "%s; reply %s; %.2f of a single Redis", result, result.latency(), result.perSecond/peak)
 	}
 	return err
 }

@@ -46,6 +46,7 @@ func (b *bench) withShop(ctx context.Context, changes rig.Options, work func(*sh
 	b.signTokens(int(b.Duration.Seconds() * tokensPerSecond))
 	options := b.Rig
 	options.Apart, options.Settings = changes.Apart, map[string]string{"SECKILL_JWT_SECRET": jwtSecret}
+	options.ReplicateRedis = changes.ReplicateRedis
 	maps.Copy(options.Settings, changes.Settings)
 	stack, err := rig.Start(ctx, options)
 	if err != nil {
