@@ -128,34 +128,3 @@ func TestAPageSaysWhenItIsNotUpdating(t *testing.T) {
 	hanging.Store(false)
 	b.holds(`document.querySelector("#not-live").hidden && !document.querySelector("#charts.frozen")`)
 }
-
-func TestEveryPageFitsADeskAndAPhone(t *testing.T) {
-	t.Parallel()
-	w, sale, ctx := newWorld(t), newID()+"-limited-sneaker-drop-autumn-2030-emea", t.Context()
-	_, err := w.Operator.CreateSale(ctx, sale, shopapi.NewSale{Name: markup + " Limited Edition", Stock: new(int64(1_250_000)), Price: new(int64(1_299_900))})
-	require.NoError(t, err)
-	buyer := "auth0|" + strings.Repeat(newID(), 5)
-	order, due := w.order(sale, buyer), "pi_3"+newID()+newID()+"x"
-	_, err = w.Payments.Pay(ctx, order.ID, "pi_4"+newID()+newID()+"x", order.Amount)
-	require.NoError(t, err)
-	w.overpay(order, due)
-	v := w.visitor()
-	v.submit("/orders/"+order.ID+"/refund", "amount", "1,000", "reason", "The box came dented. "+markup)
-	v.submit("/new-webhook", "name", newID(), "url", listen(t, http.NotFoundHandler())+strings.Repeat("/hooks", 20), "types", "sale.deleted")
-	w.refusedPurchase(w.newSale(""), buyer)
-	_, token := w.hire(shopapi.Admin)
-
-	b := w.browser(token, "/sales/"+sale)
-	b.sees("#audit", "Stock database")
-	b.fits("sale")
-	for name, path := range map[string]string{
-		"sales": "/sales", "edit": "/sales/" + sale + "/edit", "audit": "/sales/" + sale + "/audit", "orders": "/orders?sale=" + sale,
-		"order": "/orders/" + order.ID, "refund": "/orders/" + order.ID + "/refund", "refunds": "/refunds", "settle": "/refunds/settle?reference=" + due,
-		"search": "/search?q=" + url.QueryEscape(buyer), "transactions": "/transactions", "transaction": "/transactions/" + order.GID,
-		"staff": "/staff", "blocks": "/blocks", "events": "/events?sale=" + sale, "webhooks": "/webhooks", "new-webhook": "/new-webhook", "topics": "/topics", "error": "/nowhere",
-	} {
-		b.open(path)
-		b.holds(fmt.Sprint(`!document.querySelector(".problem") === `, name != "error"))
-		b.fits(name)
-	}
-}

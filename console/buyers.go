@@ -11,12 +11,7 @@ func (v *visit) buyerForm(f form) (*form, shopapi.BuyerPath) {
 }
 
 func (v *visit) blocks() error {
-	list, err := shopapi.ListBlocks.Call(v.ctx, v.shop, v.page())
-	if err != nil {
-		return err
-	}
-	blocks := pagedOf(v, list)
-	return renderList(v, blocks, view{Template: "blocks", Title: "Blocked buyers", Section: "blocks", Data: blocks})
+	return showList(v, shopapi.ListBlocks, v.page(), view{Template: "blocks", Title: "Blocked buyers", Section: "blocks"})
 }
 
 func (v *visit) block() error {
@@ -24,18 +19,12 @@ func (v *visit) block() error {
 		Title: "Block", Intro: []string{"They can buy from no sale and enter no draw. Their open entries lose, and their orders stay."},
 		Button: "Block buyer", Dangerous: true,
 	})
-	return v.confirm(f, "block", func() error {
-		_, err := shopapi.BlockBuyer.Call(v.ctx, v.shop, buyer)
-		return err
-	})
+	return v.confirm(f, "block", calling(v, shopapi.BlockBuyer, buyer))
 }
 
 func (v *visit) unblock() error {
 	f, buyer := v.buyerForm(form{Title: "Unblock", Button: "Unblock buyer"})
-	return v.confirm(f, "unblock", func() error {
-		_, err := shopapi.UnblockBuyer.Call(v.ctx, v.shop, buyer)
-		return err
-	})
+	return v.confirm(f, "unblock", calling(v, shopapi.UnblockBuyer, buyer))
 }
 
 // erase leads to the buyer's orders under their pseudonym.

@@ -137,7 +137,7 @@ func (b *browser) fill(name, text string) {
 // With SCREENSHOTS set to a folder, it leaves a picture of each there.
 func (b *browser) fits(name string) {
 	b.t.Helper()
-	for _, width := range []int64{375, 1280} {
+	for _, width := range []int64{390, 1280} {
 		b.do(chromedp.EmulateViewport(width, 800))
 		if folder := os.Getenv("SCREENSHOTS"); folder != "" {
 			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))

@@ -20,6 +20,8 @@ import (
 // coupons is an added branch behind a barrier, whose URL has a password. It refuses the coupon USED.
 type coupons struct {
 	url, secret string
+	// handler is the branch without its faults, which a test can serve at another URL.
+	handler http.Handler
 	// down makes every call fail, and undosFail each undo.
 	down, undosFail atomic.Bool
 }
@@ -31,7 +33,7 @@ func newCoupons(t *testing.T) *coupons {
 	t.Cleanup(func() { _ = sqldb.Close(db) })
 	guard, err := barrier.New(t.Context(), db, c.secret)
 	require.NoError(t, err)
-	handler := barrier.Handler(guard, barrier.Branch[batch.Batch]{
+	c.handler = barrier.Handler(guard, barrier.Branch[batch.Batch]{
 		Do: func(_ *gorm.DB, call barrier.Call[batch.Batch]) error {
 			for _, purchase := range call.Payload.All() {
 				if purchase.Metadata["coupon"] == "USED" {
@@ -47,7 +49,7 @@ func newCoupons(t *testing.T) *coupons {
 			http.Error(w, "the coupon service is down", http.StatusBadGateway)
 			return
 		}
-		handler.ServeHTTP(w, r)
+		c.handler.ServeHTTP(w, r)
 	})))
 	return c
 }

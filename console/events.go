@@ -18,7 +18,7 @@ type eventsPage struct {
 // eventRow is an event, with the name of what it is about. Link is empty if that has no page.
 type eventRow struct {
 	shopapi.Event
-	Subject, Link string
+	Subject, Link, Detail string
 }
 
 func (v *visit) events() error {
@@ -39,14 +39,25 @@ func (v *visit) events() error {
 }
 
 func rowOf(event shopapi.Event) eventRow {
-	var about struct {
-		ID        string `json:"id"`
-		Reference string `json:"reference"`
-		Name      string `json:"name"`
+	var data snapshot
+	_ = jsonx.Unmarshal(event.Data, &data) // the row then has no subject
+	text := func(name string) string {
+		value, _ := data[name].(string)
+		return value
 	}
-	_ = jsonx.Unmarshal(event.Data, &about) // the row then has no subject
-	if id := cmp.Or(about.ID, about.Reference); id != "" {
-		return eventRow{event, id, withParameter("/search", "q", id)}
+	switch id := cmp.Or(text("id"), text("reference")); {
+	case id != "":
+		return eventRow{Event: event, Subject: id, Link: withParameter("/search", "q", id)}
+	case text("gid") != "":
+		return eventRow{Event: event, Subject: text("gid"), Link: link("transactions", text("gid"))}
+	case event.Type == orderapi.EventRepairRequested:
+		row := eventRow{Event: event, Subject: text("sale_id"), Link: link("sales", text("sale_id"), "audit")}
+		if remedy := text("branch"); remedy != "" {
+			row.Detail = "branch: " + remedy
+		}
+		return row
+	case event.Type == orderapi.EventRetryRequested:
+		return eventRow{Event: event, Subject: "all transactions"}
 	}
-	return eventRow{Event: event, Subject: about.Name}
+	return eventRow{Event: event, Subject: cmp.Or(text("name"), text("topic")), Detail: text("subscriber")}
 }

@@ -6,6 +6,8 @@ import (
 	"flag"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"sync"
 	"testing"
 	"time"
@@ -146,6 +148,16 @@ func ownConsole(t *testing.T, token secret.Pair, api string, dtm dtmapi.Client) 
 	service, err := console.Open(context.Background(), console.Config{APIURL: api, OperatorToken: token, DTM: dtm})
 	require.NoError(t, err)
 	return listen(t, service.Handler())
+}
+
+// apiExcept passes every request on to the API, but for those to one path.
+func (w world) apiExcept(path string, handle http.HandlerFunc) http.Handler {
+	target, err := url.Parse(w.Operator.URL)
+	require.NoError(w.t, err)
+	api := http.NewServeMux()
+	api.Handle("/", httputil.NewSingleHostReverseProxy(target))
+	api.Handle(path, handle)
+	return api
 }
 
 // hire adds a member of staff, and returns their name and token.

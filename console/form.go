@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"seckill/internal/problem"
+	"seckill/seckill-api/shopapi"
 )
 
 // form is a page that asks before it acts. Every form is drawn by one template.
@@ -80,6 +81,14 @@ func (v *visit) confirm(f *form, notice string, act func() error) error {
 		}
 		return v.redirect(f.Back, notice)
 	})
+}
+
+// calling returns the action of a form that only calls one route.
+func calling[In, Out any](v *visit, route shopapi.Route[In, Out], in In) func() error {
+	return func() error {
+		_, err := route.Call(v.ctx, v.shop, in)
+		return err
+	}
 }
 
 // placeMistakes moves the API's complaints to their fields. It keeps the error as it is if one has no field here.

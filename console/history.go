@@ -20,37 +20,62 @@ const (
 	maxHistoryShown     = 50
 )
 
-var saleEvents = []orderapi.EventType{orderapi.EventSaleCreated, orderapi.EventSaleChanged, orderapi.EventSaleDeleted, orderapi.EventSaleDrawn}
+var saleEvents = append([]orderapi.EventType{
+	orderapi.EventSaleCreated, orderapi.EventSaleChanged, orderapi.EventSaleDeleted, orderapi.EventSaleDrawn,
+	orderapi.EventPurchaseStopped, orderapi.EventRepairRequested,
+}, orderapi.TransactionEvents...)
 
 // history is the latest events of one order or sale, newest first.
 type history struct {
-	Entries []entry
+	Entries []eventRow
 	Problem error
 }
 
-// entry is an event, with what it changed in words.
-type entry struct {
-	shopapi.Event
-	Change string
+// history says what each event changed or, if its data is neither the order nor the sale, what it is about.
+func (v *visit) history(events []shopapi.Event, err error) history {
+	var before snapshot
+	rows := make([]eventRow, len(events))
+	for i, event := range events {
+		var after snapshot
+		_ = jsonx.Unmarshal(event.Data, &after) // the row then says less
+		switch about, _, _ := strings.Cut(string(event.Type), "."); about {
+		case "order", "sale":
+			rows[i], before = eventRow{Event: event, Detail: v.change(before, after)}, after
+		case "payment":
+			rows[i] = eventRow{Event: event, Detail: v.describe(after, "reference") + ", " + v.describe(after, "amount")}
+		default:
+			rows[i] = rowOf(event)
+		}
+	}
+	slices.Reverse(rows)
+	return history{Entries: rows[:min(len(rows), maxHistoryShown)], Problem: err}
 }
 
-func (v *visit) history(ctx context.Context, query shopapi.EventsQuery) (h history) {
-	query.Limit = page.MaxLimit
-	var before snapshot
-	for {
-		list, err := shopapi.ListEvents.Call(ctx, v.shop, query)
-		if err != nil {
-			return history{Problem: err}
-		}
-		for _, event := range list.Items {
-			h.Entries = append(h.Entries, entry{event, v.change(event, &before)})
-		}
-		if len(list.Items) < query.Limit {
-			slices.Reverse(h.Entries)
-			return history{Entries: h.Entries[:min(len(h.Entries), maxHistoryShown)]}
+func readEvents(ctx context.Context, shop shopapi.Client, query shopapi.EventsQuery) (events []shopapi.Event, _ error) {
+	for query.Limit = page.MaxLimit; ; {
+		list, err := shopapi.ListEvents.Call(ctx, shop, query)
+		if events = append(events, list.Items...); err != nil || len(list.Items) < query.Limit {
+			return events, err
 		}
 		query.Cursor = *list.Next
 	}
+}
+
+// orderEvents adds to an order's own events the retries and stops of each transaction that its purchase went through.
+func orderEvents(ctx context.Context, shop shopapi.Client, order shopapi.Order) ([]shopapi.Event, error) {
+	events, err := readEvents(ctx, shop, shopapi.EventsQuery{Order: order.ID})
+	if err != nil {
+		return nil, err
+	}
+	actions, err := readEvents(ctx, shop, shopapi.EventsQuery{Sale: order.SaleID, Types: orderapi.TransactionEvents})
+	for _, action := range actions {
+		// A transaction that takes over purchases has the gid of the one before it, with a dot and a suffix.
+		if strings.HasPrefix(order.GID+".", rowOf(action).Subject+".") {
+			events = append(events, action)
+		}
+	}
+	slices.SortStableFunc(events, func(a, b shopapi.Event) int { return a.At.Compare(b.At) })
+	return events, err
 }
 
 // snapshot is an order or a sale as an event left it, field by field.
@@ -59,23 +84,14 @@ type snapshot map[string]any
 // The fields that move by themselves, or that the event's type and time already give.
 var unremarkable = []string{"now", "remaining", "paid_at", "ended_at", "gid"}
 
-// change compares an event's data with the last before it. A payment's event gives the payment instead.
-func (v *visit) change(event shopapi.Event, before *snapshot) string {
-	var after snapshot
-	if jsonx.Unmarshal(event.Data, &after) != nil {
-		return ""
-	}
-	if strings.HasPrefix(string(event.Type), "payment.") {
-		return v.describe(after, "reference") + ", " + v.describe(after, "amount")
-	}
+func (v *visit) change(before, after snapshot) string {
 	var changes []string
 	for _, name := range slices.Sorted(maps.Keys(after)) {
-		was, is := v.describe(*before, name), v.describe(after, name)
-		if *before != nil && was != is && !slices.Contains(unremarkable, name) {
+		was, is := v.describe(before, name), v.describe(after, name)
+		if before != nil && was != is && !slices.Contains(unremarkable, name) {
 			changes = append(changes, fmt.Sprintf("%s: %s → %s", words(name), was, is))
 		}
 	}
-	*before = after
 	return strings.Join(changes, "\n")
 }
 

@@ -11,6 +11,7 @@ import (
 	"seckill/console"
 	"seckill/internal/secret"
 	"seckill/orchestrator/dtmapi"
+	"seckill/seckill-api/shopapi"
 )
 
 // lonelyConsole has an API and a DTM that are both down. Its empty search page needs neither.
@@ -110,18 +111,29 @@ func TestEveryPageSaysWhatIsDown(t *testing.T) {
 func TestAnOutageIsPutIntoWords(t *testing.T) {
 	t.Parallel()
 	silent := listen(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }))
-	v := loggedIn(t, ownConsole(t, secret.Pair{Current: "token"}, silent, dtmapi.Client{URL: silent + "/api/dtmsvr"}), "token")
-	page := v.get("/topics")
+	b := newBrowser(t, ownConsole(t, secret.Pair{Current: "token"}, silent, dtmapi.Client{URL: silent + "/api/dtmsvr"}))
+	b.open("/search")
+	b.logIn("token")
+	page := b.get("/topics")
 	require.Contains(t, page.text, "the orchestrator (DTM) did not answer in time")
 	require.NotContains(t, page.text, "context deadline")
 }
 
 func TestAnActionAfterTheLoginHasEndedLeadsBackToItsPage(t *testing.T) {
 	t.Parallel()
-	v := newVisitor(t, lonelyConsole(t, secret.Pair{Current: "token"}))
-	for path, want := range map[string]string{"/sales/s/pause": "/sales/s", "/refunds/settle?reference=r": "/refunds/settle?reference=r"} {
-		page := v.send(http.MethodPost, path, nil, map[string]string{"Referer": v.url + "/sales/s?done=resume"})
-		require.Regexp(t, `class="banner warn"[^>]*>Nothing was done`, page.html)
-		require.Contains(t, page.html, `name="next" value="`+want+`"`)
+	w := newWorld(t)
+	sale := w.newSale("")
+	b := w.browser(w.OperatorToken, "/search")
+	for path, button := range map[string]string{"/sales/" + sale: "Pause", "/sales/" + sale + "/close": "End sale"} {
+		b.open(path)
+		// A page that refreshes would find out first, so its requests are made to hang.
+		b.holds(`window.realFetch = fetch, window.fetch = () => new Promise(() => {})`)
+		b.holds(`realFetch("/logout", {method: "POST"}).then(() => window.out = true)`)
+		b.holds(`window.out`)
+		b.press(button)
+		b.sees(".banner.warn", "Nothing was done")
+		b.logIn(w.OperatorToken)
+		require.Equal(t, path, b.page().path)
 	}
+	require.Equal(t, shopapi.Open, w.sale(sale).Status)
 }

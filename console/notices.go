@@ -17,6 +17,7 @@ type notice struct{ Tone, Text string }
 var notices = map[string]notice{
 	"login-ended": {"warn", "Nothing was done, because your login had ended. Log in and do it again."},
 
+	"unrecorded":  {"warn", "It was done, but the event log did not answer and may lack it. The console's own log has it."},
 	"retry":       {"good", "The transaction is due for a retry now."},
 	"retry-all":   {"good", "Every unfinished transaction is due for a retry now."},
 	"subscribe":   {"good", "The subscriber was added."},

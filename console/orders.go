@@ -43,7 +43,7 @@ func (v *visit) order() error {
 	}
 	ctx, cancel := context.WithTimeout(v.ctx, optionalPartTimeout)
 	defer cancel()
-	data := orderPage{order, v.history(ctx, shopapi.EventsQuery{Order: order.ID})}
+	data := orderPage{order, v.history(orderEvents(ctx, v.shop, order))}
 	return v.render(view{Template: "order", Title: "Order " + order.ID, Section: "orders", Data: data})
 }
 

@@ -21,13 +21,13 @@ var routes = []route{
 	{"/zone", shopapi.Viewer, (*visit).chooseZone},
 
 	{"GET /transactions", shopapi.Viewer, (*visit).transactions},
-	{"POST /retry-all", shopapi.Admin, (*visit).retryAll},
+	{"/retry-all", shopapi.Admin, (*visit).retryAll},
 	{"GET /transactions/{gid}", shopapi.Viewer, (*visit).transaction},
-	{"POST /transactions/{gid}/retry", shopapi.Admin, (*visit).retry},
+	{"/transactions/{gid}/retry", shopapi.Admin, (*visit).retry},
 	{"/transactions/{gid}/stop", shopapi.Admin, (*visit).stop},
 	{"GET /topics", shopapi.Viewer, (*visit).topics},
 	{"/topics/subscribe", shopapi.Admin, (*visit).subscribe},
-	{"POST /topics/unsubscribe", shopapi.Admin, (*visit).unsubscribe},
+	{"/topics/unsubscribe", shopapi.Admin, (*visit).unsubscribe},
 	{"/topics/delete", shopapi.Admin, (*visit).deleteTopic},
 
 	{"GET /sales", shopapi.Viewer, (*visit).sales},

@@ -30,10 +30,7 @@ func (v *visit) closeSale() error {
 		Title:  "End the sale " + v.PathValue("sale") + "?",
 		Intro:  []string{"It takes no more purchases, for good. Queued purchases still settle, and its orders can still be paid."},
 		Fields: []field{reasonField}, Button: "End sale", Dangerous: true,
-	}), "close", func() error {
-		_, err := shopapi.CloseSale.Call(v.ctx, v.shop, shopapi.SalePath{Sale: v.PathValue("sale")})
-		return err
-	})
+	}), "close", calling(v, shopapi.CloseSale, shopapi.SalePath{Sale: v.PathValue("sale")}))
 }
 
 func (v *visit) restock() error {

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"sync"
 
-	"seckill/internal/draw"
 	"seckill/internal/jsonx"
 	"seckill/internal/page"
 	"seckill/internal/problem"
@@ -19,12 +18,7 @@ import (
 )
 
 func (v *visit) sales() error {
-	list, err := shopapi.ListAllSales.Call(v.ctx, v.shop, v.page())
-	if err != nil {
-		return err
-	}
-	sales := pagedOf(v, list)
-	return renderList(v, sales, view{Template: "sales", Title: "Sales", Section: "sales", Data: sales})
+	return showList(v, shopapi.ListAllSales, v.page(), view{Template: "sales", Title: "Sales", Section: "sales"})
 }
 
 // findSale reads the sale that the path names.
@@ -36,7 +30,7 @@ type salePage struct {
 	Paid, Refunded *int64
 	History        history
 	Tickets        int64
-	Stuck          stuckList
+	Stuck          paged[shopapi.StuckPurchase]
 }
 
 func (v *visit) sale() error {
@@ -56,10 +50,12 @@ func (v *visit) sale() error {
 			data.Tickets = *stats.Entries
 		}
 	})
-	parts.Go(func() { data.History = v.history(ctx, shopapi.EventsQuery{Sale: sale.ID, Types: saleEvents}) })
+	parts.Go(func() {
+		data.History = v.history(readEvents(ctx, v.shop, shopapi.EventsQuery{Sale: sale.ID, Types: saleEvents}))
+	})
 	parts.Go(func() {
 		stuck, _ := shopapi.ListStuck.Call(ctx, v.shop, shopapi.SalePage{Sale: sale.ID, Request: page.Request{Limit: stuckOnSalePage}})
-		data.Stuck = stuckList{pagedOf(v, stuck), sale.ID}
+		data.Stuck = pagedOf(v, stuck)
 	})
 	parts.Wait()
 	done, paused := v.FormValue("done"), sale.Status == shopapi.Paused
@@ -67,18 +63,8 @@ func (v *visit) sale() error {
 	return v.render(view{Template: "sale", Title: sale.Name, Section: "sales", NoticeOutdated: outdated, Data: data})
 }
 
-type drawPage struct {
-	paged[draw.Result]
-	Sale string
-}
-
 func (v *visit) draw() error {
-	sale := v.PathValue("sale")
-	list, err := shopapi.ListDraw.Call(v.ctx, v.shop, shopapi.SalePage{Sale: sale, Request: v.page()})
-	if err != nil {
-		return err
-	}
-	return v.render(view{Template: "draw", Title: "The draw of " + sale, Section: "sales", Data: drawPage{pagedOf(v, list), sale}})
+	return showList(v, shopapi.ListDraw, v.pageOfSale(), view{Template: "draw", Title: "The draw of " + v.PathValue("sale"), Section: "sales"})
 }
 
 // stats feeds the charts.

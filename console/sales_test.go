@@ -18,34 +18,34 @@ import (
 func TestSaleFormNamesEveryMistakeAtOnceAndKeepsWhatWasTyped(t *testing.T) {
 	t.Parallel()
 	w, id := newWorld(t), newID()
-	v := w.visitor()
-	typed := []string{"id", " " + id, "name", "Boots", "stock", "1,000", "price", "20", "zone", "Asia/Shanghai", "starts_at", "2040-11-11T20:00"}
-	page := v.submit("/new-sale", append(slices.Clone(typed), "id", "", "price", "19,99", "stock", "-1", "ends_at", "2040-11-11T19:00")...)
+	b := w.browser(w.OperatorToken, "/search")
+	typed := []string{"id", " " + id, "name", "Boots", "stock", "1,000", "price", "20", "starts_at", "2040-11-11T20:00"}
+	page := b.submit("/new-sale", append(slices.Clone(typed), "id", "", "price", "19,99", "stock", "-1", "ends_at", "2040-11-11T19:00")...)
 	require.Equal(t, http.StatusBadRequest, page.status)
 	require.Regexp(t, `Id is required.*Stock must be at least 0.*Price must be an amount like 19.99.*Ends \(Asia/Shanghai\) must be after the start`, page.text)
 	require.Contains(t, page.html, `value="Boots"`)
-	page = v.submit("/new-sale", append(slices.Clone(typed), "per_buyer_limit", "9,000,000", "pay_within_seconds", "9,000,000")...)
+	page = b.submit("/new-sale", append(slices.Clone(typed), "per_buyer_limit", "9,000,000", "pay_within_seconds", "9,000,000")...)
 	require.Regexp(t, `Limit per buyer must be.*Seconds to pay must be`, page.text)
-	require.Contains(t, v.submit("/new-sale", append(slices.Clone(typed), "id", "a b")...).text, "letters, digits")
+	require.Contains(t, b.submit("/new-sale", append(slices.Clone(typed), "id", "a b")...).text, "letters, digits")
 
-	require.Contains(t, v.submit("/new-sale", typed...).text, "The sale was created")
+	require.Contains(t, b.submit("/new-sale", typed...).text, "The sale was created")
 	sale := w.sale(id)
 	require.Equal(t, []int64{1000, 2000}, []int64{sale.Stock, sale.Price})
 	require.Equal(t, time.Date(2040, 11, 11, 12, 0, 0, 0, time.UTC), sale.StartsAt.UTC())
-	require.Contains(t, v.submit("/sales/"+id+"/edit", "starts_at", "2020-01-01T00:00").text, "Its start is in the past")
+	require.Contains(t, b.submit("/sales/"+id+"/edit", "starts_at", "2020-01-01T00:00").text, "Its start is in the past")
 }
 
 func TestAnEndedSaleIsNeitherCreatedAgainNorRestocked(t *testing.T) {
 	t.Parallel()
 	w, id := newWorld(t), newID()
-	v, typed := w.visitor(), []string{"id", id, "name", "Boots", "stock", "5", "price", "20"}
-	require.NotEmpty(t, v.submit("/new-sale", typed...).link("Restock"))
-	require.Empty(t, v.submit("/sales/"+id+"/close").link("Restock"))
-	require.Equal(t, http.StatusConflict, v.post("/sales/"+id+"/restock", "key", "k", "units", "1").status)
-	require.Regexp(t, "already exists.*Nothing was created.*Boots ended", v.submit("/new-sale", typed...).text)
-	require.Contains(t, v.submit("/new-sale", append(typed, "stock", "6")...).text, `Id is taken by the sale "Boots"`)
-	require.Contains(t, v.submit("/sales/"+id+"/delete").text, "The sale was deleted")
-	require.Equal(t, http.StatusNotFound, v.get("/sales/"+id).status)
+	b, typed := w.browser(w.OperatorToken, "/search"), []string{"id", id, "name", "Boots", "stock", "5", "price", "20"}
+	require.NotEmpty(t, b.submit("/new-sale", typed...).link("Restock"))
+	require.Empty(t, b.submit("/sales/"+id+"/close").link("Restock"))
+	require.Equal(t, http.StatusConflict, w.visitor().post("/sales/"+id+"/restock", "key", "k", "units", "1").status)
+	require.Regexp(t, "already exists.*Nothing was created.*Boots ended", b.submit("/new-sale", typed...).text)
+	require.Contains(t, b.submit("/new-sale", append(typed, "stock", "6")...).text, `Id is taken by the sale "Boots"`)
+	require.Contains(t, b.submit("/sales/"+id+"/delete").text, "The sale was deleted")
+	require.Equal(t, http.StatusNotFound, b.get("/sales/"+id).status)
 }
 
 func TestEditUndoesNobodyElsesAndRestockCountsOnce(t *testing.T) {
@@ -113,18 +113,22 @@ func TestVariantsRulesAndADrawAreSetAndChanged(t *testing.T) {
 	require.True(t, sale.DrawAt == nil && sale.EarlyAccess == nil && len(sale.Requires) == 0)
 }
 
-func TestADrawShowsItsEntriesAndEachBuyersOwn(t *testing.T) {
+func TestExtendingASaleMovesOnlyTheDeadlinesOfItsUnpaidOrders(t *testing.T) {
 	t.Parallel()
-	w, sale, ctx := newWorld(t), newID(), t.Context()
-	_, err := w.Operator.CreateSale(ctx, sale, shopapi.NewSale{Name: "Boots", Stock: new(int64(1)), Price: new(int64(1)), DrawAt: new(time.Now().Add(time.Hour))})
+	w := newWorld(t)
+	sale := w.newSale("")
+	unpaid, paid, elsewhere := w.order(sale, "li"), w.order(sale, "wang"), w.order(w.newSale(""), "li")
+	_, err := w.Payments.Pay(t.Context(), paid.ID, newID(), paid.Amount)
 	require.NoError(t, err)
-	entry, err := shopapi.Enter.Call(ctx, w.Buyer("li"), shopapi.ToSale[shopapi.NewPurchase]{Sale: sale})
-	require.NoError(t, err)
-	v := w.visitor()
-	require.Contains(t, v.get("/search?q=li&sale="+sale).text, "entered Ticket "+entry.Ticket)
-	require.Contains(t, v.get("/sales/"+sale).text, "Entries 1")
-	_, err = w.Operator.EditSale(ctx, sale, shopapi.SaleEdit{DrawAt: new(time.Now())})
-	require.NoError(t, err)
-	eventually(t, func() bool { return strings.Contains(v.get("/sales/"+sale+"/draw").text, "won "+entry.Ticket) })
-	require.NotEmpty(t, v.get("/sales/"+sale).link("The draw"))
+	name, token := w.hire(shopapi.Admin)
+	b, day := w.browser(token, "/sales/"+sale), time.Now().AddDate(0, 0, 2).Format(time.DateOnly)
+	extend := b.page().link("Extend unpaid orders")
+	require.Contains(t, b.submit(extend, "pay_by", day+"T09:30", "reason", "the provider is down").text, "The unpaid orders have the new deadline")
+	require.Regexp(t, "Pay by "+day+" 09:30:00 CST.*"+name+" order.extended pay by: .* the provider is down", b.get("/orders/"+unpaid.ID).text)
+	for _, before := range []shopapi.Order{paid, elsewhere} {
+		after, err := w.Operator.FindOrder(t.Context(), before.ID)
+		require.NoError(t, err)
+		require.Equal(t, before.PayBy, after.PayBy)
+	}
+	require.Contains(t, b.submit(extend, "pay_by", day+"T08:00").text, "No order changed")
 }

@@ -10,12 +10,7 @@ func (v *visit) showSecret(f *form, title, about, secret string) error {
 }
 
 func (v *visit) staff() error {
-	list, err := shopapi.ListStaff.Call(v.ctx, v.shop, v.page())
-	if err != nil {
-		return err
-	}
-	staff := pagedOf(v, list)
-	return renderList(v, staff, view{Template: "staff", Title: "Staff", Section: "staff", Data: staff})
+	return showList(v, shopapi.ListStaff, v.page(), view{Template: "staff", Title: "Staff", Section: "staff"})
 }
 
 func (v *visit) addMember() error {
@@ -44,8 +39,5 @@ func (v *visit) removeMember() error {
 	return v.confirm(&form{
 		Title: "Remove " + name + "?", Intro: []string{"Their token and their logins end at once. What they did stays in the event log."},
 		Fields: []field{reasonField}, Button: "Remove", Dangerous: true, Back: "/staff", Section: "staff",
-	}, "member-gone", func() error {
-		_, err := shopapi.RemoveStaff.Call(v.ctx, v.shop, shopapi.NamePath{Name: name})
-		return err
-	})
+	}, "member-gone", calling(v, shopapi.RemoveStaff, shopapi.NamePath{Name: name}))
 }

@@ -17,7 +17,10 @@ func TestARoleSeesAndDoesOnlyWhatItMay(t *testing.T) {
 	w := newWorld(t)
 	order := w.order(w.newSale(""), "li")
 	sale, cancel := "/sales/"+order.SaleID, "/orders/"+order.ID+"/cancel"
-	adminOnly := []string{sale + "/pause", sale + "/edit", sale + "/audit", "/new-sale", "/retry-all", "/transactions/g/stop", "/topics/subscribe", "/staff/add", "/new-webhook"}
+	adminOnly := []string{
+		sale + "/pause", sale + "/edit", sale + "/audit", "/new-sale", "/retry-all",
+		"/transactions/g/retry", "/transactions/g/stop", "/topics/subscribe", "/topics/unsubscribe", "/topics/delete", "/staff/add", "/new-webhook",
+	}
 	for role, forbidden := range map[shopapi.Role][]string{shopapi.Viewer: append([]string{cancel, "/refunds/settle"}, adminOnly...), shopapi.Support: adminOnly} {
 		_, token := w.hire(role)
 		b, v := w.browser(token, sale), loggedIn(t, w.ConsoleURL, token)
@@ -70,24 +73,21 @@ func TestWebhookIsManagedWithoutShowingItsCredentials(t *testing.T) {
 func TestAnyTopicIsSubscribedToOnceAndDeleted(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	checkTopics(t, w.visitor())
-}
-
-func checkTopics(t *testing.T, v visitor) {
+	b := w.browser(w.OperatorToken, "/search")
 	subscriber := withPassword(listen(t, http.NotFoundHandler()))
-	require.Contains(t, v.submit("/topics/subscribe", "topic", "t", "url", "mail-server").text, "must start with")
+	require.Contains(t, b.submit("/topics/subscribe", "topic", "t", "url", "mail-server").text, "must start with")
 	for _, topic := range []string{markup + " + 1%", ".", ".."} {
 		subscribe := func() reply {
-			return v.submit("/topics/subscribe", "topic", topic, "url", subscriber, "remark", "mail")
+			return b.submit("/topics/subscribe", "topic", topic, "url", subscriber, "remark", "mail")
 		}
 		page, again := subscribe(), subscribe()
 		require.Regexp(t, `http://xxxxx@\S+ mail`, page.text)
 		require.Equal(t, http.StatusBadRequest, again.status)
 		require.Contains(t, again.text, "already subscribed")
 		require.NotContains(t, page.html+again.html, "hidden-")
-		unsubscribe := page.find(t, `action="(/topics/unsubscribe[^"]+)`)
-		require.Contains(t, v.post(unsubscribe).text, topic+" Delete topic… No subscribers")
-		require.Equal(t, http.StatusNotFound, v.post(unsubscribe).status)
-		require.Contains(t, v.submit(page.link("Delete topic")).text, "No topics")
+		unsubscribe := page.link("Unsubscribe")
+		require.Contains(t, b.submit(unsubscribe).text, topic+" Delete topic… No subscribers")
+		require.Equal(t, http.StatusNotFound, b.get(unsubscribe).status)
+		require.Contains(t, b.submit(page.link("Delete topic")).text, "No topics")
 	}
 }

@@ -5,20 +5,8 @@ import "seckill/seckill-api/shopapi"
 // stuckOnSalePage is how many stuck purchases a sale's own page shows.
 const stuckOnSalePage = 5
 
-// stuckList is some of a sale's purchases that make no progress.
-type stuckList struct {
-	paged[shopapi.StuckPurchase]
-	Sale string
-}
-
 func (v *visit) stuck() error {
-	sale := v.PathValue("sale")
-	list, err := shopapi.ListStuck.Call(v.ctx, v.shop, shopapi.SalePage{Sale: sale, Request: v.page()})
-	if err != nil {
-		return err
-	}
-	data := stuckList{pagedOf(v, list), sale}
-	return renderList(v, data.paged, view{Template: "stuck", Title: "Stuck in " + sale, Section: "sales", Data: data})
+	return showList(v, shopapi.ListStuck, v.pageOfSale(), view{Template: "stuck", Title: "Stuck in " + v.PathValue("sale"), Section: "sales"})
 }
 
 func (v *visit) failPurchase() error {
@@ -32,8 +20,5 @@ func (v *visit) failPurchase() error {
 		Fields: []field{reasonField}, Button: "Fail purchase", Dangerous: true,
 	})
 	f.Back = v.back(f.Back)
-	return v.confirm(f, "failed", func() error {
-		_, err := shopapi.FailPurchase.Call(v.ctx, v.shop, purchase)
-		return err
-	})
+	return v.confirm(f, "failed", calling(v, shopapi.FailPurchase, purchase))
 }

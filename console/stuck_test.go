@@ -1,7 +1,9 @@
 package console_test
 
 import (
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -43,6 +45,9 @@ func TestForceStopSaysWhatItLeavesAndLeadsToTheRepair(t *testing.T) {
 	b.sees(".step.warn .error", "no reply")
 	b.fits("transaction-stuck")
 	b.press("Retry now")
+	b.sees("h1", "Retry "+gid)
+	b.fits("retry")
+	b.press("Retry")
 	b.sees(".banner", "due for a retry")
 
 	b.press("Force stop")
@@ -75,16 +80,16 @@ func TestForceStopSaysWhatItLeavesAndLeadsToTheRepair(t *testing.T) {
 func TestAnAddedBranchsRefusalNamesTheBuyerAndTheReason(t *testing.T) {
 	t.Parallel()
 	w := newFaultyWorld(t)
-	v := w.visitor()
+	b := w.browser(w.OperatorToken, "/search")
 	for mode, step := range map[batch.Mode]string{batch.Saga: "coupon: action branch 02 refused", batch.TCC: "coupon: try branch 02 refused"} {
 		sale := w.newSale(mode)
 		purchase := w.buyWithCoupon(sale, "li", "USED", 30)
-		gid := v.get("/search?q=li").find(t, `/transactions/([^?]+)\?purchase=`+purchase.ID)
-		page, printed := v.get("/transactions/"+gid), w.succeeds("tx", "show", gid)
+		gid := b.get("/search?q=li").find(t, `/transactions/([^?]+)\?purchase=`+purchase.ID)
+		page, printed := b.get("/transactions/"+gid), w.succeeds("tx", "show", gid)
 		require.Contains(t, page.text, step)
 		require.Contains(t, page.text, purchase.ID+" "+sale+" li 1 coupon used")
 		require.Regexp(t, purchase.ID+" .* li .* coupon_used", printed)
-		for _, shown := range []string{page.html, printed, w.succeeds("tx", "show", gid, "--json"), v.get("/transactions").html} {
+		for _, shown := range []string{page.html, printed, w.succeeds("tx", "show", gid, "--json"), b.get("/transactions").html} {
 			require.NotRegexp(t, "hidden-|credential=", shown)
 		}
 	}
@@ -92,27 +97,40 @@ func TestAnAddedBranchsRefusalNamesTheBuyerAndTheReason(t *testing.T) {
 
 func TestAPurchaseThatIsStuckAtARequiredBranchIsShownAndFailed(t *testing.T) {
 	t.Parallel()
-	w, sale := newFaultyWorld(t), newID()
+	w, sale := newFaultyWorld(t), longID()
 	require.Contains(t, w.visitor().submit("/new-sale", "id", sale, "name", "Boots", "stock", "5", "price", "20", "branches", "coupon").text, "Required branches coupon")
 	b := w.browser(w.OperatorToken, "/sales/"+sale)
 	w.coupons.down.Store(true)
-	purchase, err := w.Buyer("li").Buy(t.Context(), sale, "", shopapi.NewPurchase{}, 0)
+	buyer := "auth0|" + strings.Repeat(newID(), 5)
+	purchase, err := w.Buyer(buyer).Buy(t.Context(), sale, "", shopapi.NewPurchase{}, 0)
 	require.NoError(t, err)
 	b.sees("#stuck tr", purchase.ID) // with no reload
 	b.sees("#stuck tr", "coupon")
 	b.fits("sale-stuck")
-	require.Contains(t, w.visitor().get("/sales/"+sale+"/stuck").text, purchase.ID)
-	b.press("Fail…")
-	b.press("Fail purchase")
-	b.sees("#notice", "The purchase has failed")
-	require.Equal(t, "failed stopped", w.outcome(sale, "li", purchase.ID))
+	list := b.get("/sales/" + sale + "/stuck")
+	require.Contains(t, list.text, purchase.ID)
+	b.fits("stuck")
+	b.open(list.link("Fail…"))
+	b.fits("fail")
+	require.Contains(t, b.send("reason", "the coupon is void").text, "The purchase has failed")
+	require.Contains(t, b.get("/sales/"+sale).text, "operator purchase.stopped "+purchase.ID+" the coupon is void")
+	require.Equal(t, "failed stopped", w.outcome(sale, buyer, purchase.ID))
 	b.sees("#stock .figure", "5")
 }
 
-func TestARollbackThatWasForceStoppedIsRepairedWithoutTheBranchThatIsGone(t *testing.T) {
+func TestARollbackThatWasForceStoppedIsRepairedOnceItsBranchHasMovedOrGone(t *testing.T) {
 	t.Parallel()
+	for _, remedy := range []string{"The branch has moved", "The branch is gone"} {
+		t.Run(remedy, func(t *testing.T) {
+			t.Parallel()
+			checkRemedy(t, remedy)
+		})
+	}
+}
+
+func checkRemedy(t *testing.T, remedy string) {
 	w := newFaultyWorld(t)
-	sale, v := w.newSale(batch.Saga), w.visitor()
+	sale := w.newSale(batch.Saga)
 	w.coupons.undosFail.Store(true)
 	purchase := w.buyWithCoupon(sale, "li", "USED", 0)
 	var aborting dtmapi.Page
@@ -121,23 +139,38 @@ func TestARollbackThatWasForceStoppedIsRepairedWithoutTheBranchThatIsGone(t *tes
 		return len(aborting.Transactions) > 0
 	})
 	transaction := "/transactions/" + aborting.Transactions[0].GID
-	require.Regexp(t, "stopped Force-stopped.* keep their units", v.submit(transaction+"/stop", "understood", "on").text)
+	b := w.browser(w.OperatorToken, transaction+"/stop")
+	b.press("I understand")
+	require.Regexp(t, "stopped Force-stopped.* keep their units", b.send().text)
 	eventually(t, func() bool { return len(w.audit(sale).Problems) > 0 })
 
-	b := w.browser(w.OperatorToken, "/sales/"+sale+"/audit")
-	b.press("Repair")
-	b.sees(".banner", "The repair changed nothing")
+	require.Contains(t, b.submit("/sales/"+sale+"/audit").text, "The repair changed nothing")
 	b.sees(".finding", "coupon")
 	b.fits("audit-branch")
-	b.holds(`!document.body.innerText.includes("hidden-")`)
+	require.NotContains(t, b.page().html, "hidden-")
 
+	var undos atomic.Int32
+	var branch string
+	moved := remedy == "The branch has moved"
+	if moved {
+		branch = "coupon=" + listen(t, http.HandlerFunc(func(writer http.ResponseWriter, r *http.Request) {
+			if r.URL.Query().Get("op") == "compensate" {
+				undos.Add(1)
+			}
+			w.coupons.handler.ServeHTTP(writer, r)
+		}))
+	}
 	api := w.Process(rig.API)
-	api.Set("SECKILL_BRANCH", "")
+	api.Set("SECKILL_BRANCH", branch)
 	api.Kill()
 	require.NoError(t, api.Start(t.Context()))
 	eventually(t, func() bool { return len(w.audit(sale).Problems) > 0 })
-	b.press("The branch is gone")
+	require.Zero(t, undos.Load(), "the undo goes to the new URL only once an operator says so")
+	b.holds(`document.querySelector(".remedies [name=reason]").value = "told by the coupon team"`)
+	b.press(remedy)
 	b.sees("h2", "Repaired")
+	require.Equal(t, moved, undos.Load() > 0)
 	require.Contains(t, w.outcome(sale, "li", purchase.ID), "failed")
-	require.Regexp(t, "since concluded.*coupon: compensate branch 02 taken over.*stock: compensate branch 01 succeeded", v.get(transaction).text)
+	require.Regexp(t, "since concluded.*coupon: compensate branch 02 taken over.*stock: compensate branch 01 succeeded", b.get(transaction).text)
+	require.Regexp(t, "operator repair.requested "+sale+" branch: (moved|gone) told by the coupon team", b.get("/sales/"+sale).text)
 }

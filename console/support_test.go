@@ -37,15 +37,15 @@ func TestSearchLeadsFromAnyIDToTheTransaction(t *testing.T) {
 func TestAFailedPurchaseIsFoundByItsBuyerItsIDAndItsPayment(t *testing.T) {
 	t.Parallel()
 	w, buyer, reference := newWorld(t), newID(), newID()
-	v, sale := w.visitor(), w.newSale("")
+	b, sale := w.browser(w.OperatorToken, "/search"), w.newSale("")
 	failed := w.refusedPurchase(sale, buyer)
 	require.Regexp(t, failed.ID+" +"+sale+" +"+buyer+" +1 +limit_reached", w.succeeds("order", "failed", "--buyer", buyer))
 	_, err := w.Payments.Pay(t.Context(), failed.ID, reference, 1999)
 	require.Error(t, err)
 	for _, path := range []string{"/search?q=" + buyer, "/search?q=" + reference, "/search?q=" + failed.ID, "/orders/" + failed.ID} {
-		require.Contains(t, v.get(path).text, "failed "+failed.ID+" "+sale+" "+buyer+" 1 limit reached", path)
+		require.Contains(t, b.get(path).text, "failed "+failed.ID+" "+sale+" "+buyer+" 1 limit reached", path)
 	}
-	require.Contains(t, v.get("/search?q="+reference).text, reference+" "+failed.ID+" $19.99")
+	require.Contains(t, b.get("/search?q="+reference).text, reference+" "+failed.ID+" $19.99")
 }
 
 // overpay reports a payment of the wrong amount, whose refund is then due.
@@ -58,32 +58,32 @@ func TestTheSecondToMarkARefundLearnsWhoWasFirst(t *testing.T) {
 	t.Parallel()
 	w, reference := newWorld(t), markup+"\n"+newID()
 	name, token := w.hire(shopapi.Support)
-	first, second := loggedIn(t, w.ConsoleURL, token), w.visitor()
+	first, second := w.browser(token, "/search"), w.browser(w.OperatorToken, "/search")
 	order := w.order(w.newSale(""), "li")
 	w.overpay(order, reference)
 	form := first.get("/orders/" + order.ID).link("Mark refunded")
 	require.Contains(t, second.get(form).text, "Has $1,299.00 been sent back?")
 	page := first.submit(form, "reason", "sent by hand")
 	require.Regexp(t, "recorded as made.*Refunded by "+name+".*"+name+" payment.refunded .* sent by hand", page.text)
-	page = second.post(form)
+	page = second.send()
 	require.Equal(t, http.StatusConflict, page.status)
-	require.Regexp(t, name+`" already marked this payment refunded at 20\d\d-.* UTC`, page.text)
+	require.Regexp(t, name+`" already marked this payment refunded at 20\d\d-.* CST`, page.text)
 }
 
 // It has a stack of its own, because it counts the refunds that are due.
 func TestRefundsKeepTheirPlaceAndAnEmptiedPageLeadsToTheFirst(t *testing.T) {
 	t.Parallel()
 	w := newFaultyWorld(t)
-	v, order := w.visitor(), w.order(w.newSale(""), "li")
+	b, order := w.browser(w.OperatorToken, "/search"), w.order(w.newSale(""), "li")
 	for i := range 52 {
 		w.overpay(order, fmt.Sprint("due-", i))
 	}
-	second := v.get("/refunds").link("Next page")
-	page := v.submit(v.get(second).link("Mark refunded"))
+	second := b.get("/refunds").link("Next page")
+	page := b.submit(b.get(second).link("Mark refunded"))
 	require.Contains(t, page.query, "cursor=")
 	require.Equal(t, 1, strings.Count(page.text, "Mark refunded"))
-	v.submit(page.link("Mark refunded"))
-	require.Equal(t, 50, strings.Count(v.get(second).text, "Mark refunded"))
+	b.submit(page.link("Mark refunded"))
+	require.Equal(t, 50, strings.Count(b.get(second).text, "Mark refunded"))
 }
 
 func TestSupportExtendsCancelsAndRefundsUnderItsOwnName(t *testing.T) {

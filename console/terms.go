@@ -19,7 +19,7 @@ func startNotice(startsAt *time.Time, otherwise string) string {
 }
 
 func (v *visit) createSale() error {
-	f := &form{Title: "New sale", Button: "Create sale", Back: "/sales", Section: "sales", Fields: slices.Insert(v.termFields(defaultTerms), 1,
+	f := &form{Title: "New sale", Button: "Create sale", Back: "/sales", Section: "sales", Fields: slices.Insert(append(v.termFields(defaultTerms), reasonField), 1,
 		field{Name: "id", Label: "Id", Required: true, Hint: "For URLs: letters, digits and _ . -"},
 	)}
 	return v.ask(f, func() error {

@@ -57,6 +57,7 @@ func (v *visit) subscribe() error {
 		{Name: "topic", Label: "Topic", Required: true, Initial: v.FormValue("topic"), Hint: "A new name makes a new topic."},
 		{Name: "remark", Label: "Remark"},
 		{Name: "url", Label: "Subscriber's URL", Required: true, Wide: true, Hint: "Its password and its query are never shown again."},
+		reasonField,
 	}}
 	return v.ask(f, func() error {
 		name, address := f.text("topic"), f.secretURL("url")
@@ -73,10 +74,9 @@ func (v *visit) subscribe() error {
 		if f.hasMistakes() {
 			return errMistakes
 		}
-		if err := v.dtm.Subscribe(v.ctx, name, dtmapi.Subscriber{URL: address, Remark: f.text("remark")}); err != nil {
+		if err := v.controls().Subscribe(v.ctx, name, dtmapi.Subscriber{URL: address, Remark: f.text("remark")}); err != nil {
 			return err
 		}
-		v.logAction("subscribe", name)
 		return v.redirect(f.Back, "subscribe")
 	})
 }
@@ -90,11 +90,11 @@ func (v *visit) unsubscribe() error {
 	if i < 0 {
 		return errTopicGone
 	}
-	if err := v.dtm.Unsubscribe(v.ctx, topic.Name, topic.Subscribers[i].URL); err != nil {
-		return err
-	}
-	v.logAction("unsubscribe", topic.Name)
-	return v.redirect("/topics", "unsubscribe")
+	address := topic.Subscribers[i].URL
+	return v.confirm(&form{
+		Title: "Unsubscribe from " + topic.Name + "?", Intro: []string{redact.URLs(address) + " gets no further messages of this topic."},
+		Fields: []field{reasonField}, Button: "Unsubscribe", Dangerous: true, Back: "/topics", Section: "topics",
+	}, "unsubscribe", func() error { return v.controls().Unsubscribe(v.ctx, topic.Name, address) })
 }
 
 func (v *visit) deleteTopic() error {
@@ -104,9 +104,6 @@ func (v *visit) deleteTopic() error {
 	}
 	return v.confirm(&form{
 		Title: "Delete the topic " + topic.Name + "?", Intro: []string{"Its subscribers go with it, and DTM refuses further messages to it."},
-		Button: "Delete topic", Dangerous: true, Back: "/topics", Section: "topics",
-	}, "topic-gone", func() error {
-		v.logAction("delete topic", topic.Name)
-		return v.dtm.DeleteTopic(v.ctx, topic.Name)
-	})
+		Fields: []field{reasonField}, Button: "Delete topic", Dangerous: true, Back: "/topics", Section: "topics",
+	}, "topic-gone", func() error { return v.controls().DeleteTopic(v.ctx, topic.Name) })
 }

@@ -36,7 +36,8 @@ func (v *visit) transaction() error {
 	if !v.Form.Has("all") {
 		data.Shown = data.Shown[:min(len(data.Shown), purchasesShown)]
 	}
-	return v.render(view{Template: "transaction", Title: report.GID, Section: "transactions", NoticeOutdated: report.Finished(), Data: data})
+	outdated := v.FormValue("done") == "retry" && report.Finished()
+	return v.render(view{Template: "transaction", Title: report.GID, Section: "transactions", NoticeOutdated: outdated, Data: data})
 }
 
 // timelineRows starts each step where the one before it ended: DTM records no starts.
@@ -59,31 +60,30 @@ func timelineRows(report inspect.Report) []timelineRow {
 	return rows
 }
 
+// transactionForm reads the unfinished transaction that the path names, and makes a form that leads back to it.
+func (v *visit) transactionForm(verb string) (inspect.Report, *form, error) {
+	report, err := inspect.Unfinished(v.ctx, v.dtm, v.shop, v.PathValue("gid"))
+	return report, &form{
+		Title: verb + " " + report.GID + "?", Fields: []field{reasonField}, Button: verb, Back: v.back(link("transactions", report.GID)), Section: "transactions",
+	}, err
+}
+
 func (v *visit) retry() error {
-	gid := v.PathValue("gid")
-	if err := inspect.Retry(v.ctx, v.dtm, gid); err != nil {
+	report, f, err := v.transactionForm("Retry")
+	if err != nil {
 		return err
 	}
-	v.logAction("retry", gid)
-	return v.redirect(v.back(link("transactions", gid)), "retry")
+	f.Intro = []string{"DTM calls the step that is failing now, instead of at its next retry."}
+	return v.confirm(f, "retry", func() error { return v.controls().Retry(v.ctx, report) })
 }
 
 // stop leads back to the transaction's page, which from then on points to the repair.
 func (v *visit) stop() error {
-	report, err := inspect.Show(v.ctx, v.dtm, v.shop, v.PathValue("gid"))
-	if err == nil {
-		err = inspect.CheckUnfinished(report.Transaction)
-	}
+	report, f, err := v.transactionForm("Force stop")
 	if err != nil {
 		return err
 	}
-	return v.confirm(&form{
-		Title:  "Force-stop this transaction?",
-		Intro:  append([]string{"An outage needs no stop: DTM finishes the transaction once its services answer."}, report.Aftermath()...),
-		Fields: []field{reasonField, understoodField},
-		Button: "Force stop", Dangerous: true, Back: v.back(link("transactions", report.GID)), Section: "transactions",
-	}, "", func() error {
-		v.logAction("force stop", report.GID)
-		return v.dtm.ForceStop(v.ctx, report.GID)
-	})
+	f.Intro = append([]string{"An outage needs no stop: DTM finishes the transaction once its services answer."}, report.Aftermath()...)
+	f.Fields, f.Dangerous = append(f.Fields, understoodField), true
+	return v.confirm(f, "", func() error { return v.controls().Stop(v.ctx, report) })
 }

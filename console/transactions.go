@@ -62,9 +62,11 @@ func filterOf(query url.Values, zone *time.Location) (filter dtmapi.Filter, err 
 }
 
 func (v *visit) retryAll() error {
-	if _, err := v.dtm.RetryAll(v.ctx); err != nil {
+	return v.confirm(&form{
+		Title: "Retry all transactions?", Intro: []string{"Every unfinished transaction in DTM is retried now, whatever the list's filter."},
+		Fields: []field{reasonField}, Button: "Retry all", Back: v.back(homePath), Section: "transactions",
+	}, "retry-all", func() error {
+		_, err := v.controls().RetryAll(v.ctx)
 		return err
-	}
-	v.logAction("retry", "all transactions")
-	return v.redirect(v.back(homePath), "retry-all")
+	})
 }

@@ -134,9 +134,9 @@ func TestListIsFilteredAndPagedWithTheStuckFirst(t *testing.T) {
 	}
 	minute := time.Now().UTC().Format("2006-01-02T15:04")
 	w.exec(w.DTMDSN, "UPDATE trans_global SET create_time = ? WHERE gid = ?", minute+":59.5", second)
-	require.Contains(t, v.get("/transactions?from="+minute+"&until="+minute).text, second)
-	retryAll := v.get("/transactions?type=tcc").find(t, `action="(/retry-all[^"]+)`)
-	page := v.post(retryAll)
+	b := w.browser(w.OperatorToken, "/search")
+	require.Contains(t, b.get("/transactions?zone=UTC&from="+minute+"&until="+minute).text, second)
+	page := b.submit(b.get("/transactions?type=tcc").link("Retry all"))
 	require.Contains(t, page.text, "due for a retry now")
 	require.Contains(t, page.query, "type=tcc")
 	require.Equal(t, http.StatusBadRequest, v.post("/transactions/"+stuck+"/stop").status, "not confirmed")
@@ -168,24 +168,20 @@ func TestTimelineShowsWithoutAttemptsOrTheAPI(t *testing.T) {
 func TestEveryStuckTransactionIsOnSomePageAndNoPageIsEmpty(t *testing.T) {
 	t.Parallel()
 	w := newFaultyWorld(t)
-	checkStuckPaging(w, w.DTMDSN)
-}
-
-func checkStuckPaging(w world, dsn string) {
 	var want []string
 	for i := range 100 {
 		want = append(want, "stuck-"+newID())
 		w.tellDTM("prepare", fields{"gid": want[i], "trans_type": "tcc", "timeout_to_fail": 1 << 20, "retry_interval": 1 << 20})
 	}
-	w.exec(dsn, "UPDATE trans_global SET create_time = create_time - INTERVAL 1 MINUTE")
-	v := w.visitor()
+	w.exec(w.DTMDSN, "UPDATE trans_global SET create_time = create_time - INTERVAL 1 MINUTE")
+	b := w.browser(w.OperatorToken, "/search")
 	// The two pages part within one status, and then just between two.
 	for _, aborting := range []int{11, 50} {
-		w.exec(dsn, "UPDATE trans_global SET status = 'aborting' WHERE gid IN ?", want[:aborting])
-		first := v.get(v.get("/transactions").link("Page through them all"))
-		second := v.get(first.link("Next page"))
-		require.ElementsMatch(w.t, want, regexp.MustCompile(`stuck-\w+`).FindAllString(first.text+second.text, -1))
-		require.Empty(w.t, second.link("Next page"))
+		w.exec(w.DTMDSN, "UPDATE trans_global SET status = 'aborting' WHERE gid IN ?", want[:aborting])
+		first := b.get(b.get("/transactions").link("Page through them all"))
+		second := b.get(first.link("Next page"))
+		require.ElementsMatch(t, want, regexp.MustCompile(`stuck-\w+`).FindAllString(first.text+second.text, -1))
+		require.Empty(t, second.link("Next page"))
 	}
-	require.Empty(w.t, v.get("/transactions?status=aborting").link("Next page"))
+	require.Empty(t, b.get("/transactions?status=aborting").link("Next page"))
 }

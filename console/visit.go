@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"seckill/console/inspect"
 	"seckill/internal/problem"
 	"seckill/orchestrator/dtmapi"
+	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 )
 
@@ -32,6 +34,8 @@ type visit struct {
 	shop shopapi.Client
 	dtm  dtmapi.Client
 	zone *time.Location
+	// unrecorded is set once an action has gone ahead without its event.
+	unrecorded bool
 }
 
 func (s *Service) serve(route route) http.Handler {
@@ -74,6 +78,9 @@ func (v *visit) isPost() bool { return v.Method == http.MethodPost }
 
 // redirect leads to a page of the console, which then shows the notice with the given key, if any.
 func (v *visit) redirect(to, notice string) error {
+	if v.unrecorded {
+		notice = "unrecorded"
+	}
 	if notice != "" {
 		to = withParameter(to, "done", notice)
 	}
@@ -108,9 +115,17 @@ func localPath(path, otherwise string) string {
 	return path
 }
 
-// logAction records what the event log cannot: DTM's actions do not pass through the API.
-func (v *visit) logAction(action, subject string) {
-	slog.Info("done in the console", "actor", v.member.Name, "action", action, "subject", subject, "reason", v.shop.Reason)
+// controls changes things in DTM. While the event log is down, a member of staff is refused. The operator token
+// is the way to act in an outage, so it goes ahead: the console's log has the action, and the next page says so.
+func (v *visit) controls() inspect.Controls {
+	return inspect.Controls{DTM: v.dtm, Shop: v.shop, Unrecorded: func(action shopapi.DTMAction, outage error) error {
+		if v.member.Name != orderapi.ActorOperator {
+			return problem.New(problem.Unavailable, "nothing was done, because the event log cannot record it: %s. The operator token can act without the log", explain(outage))
+		}
+		slog.Error("an action is missing from the event log", "actor", v.member.Name, "action", action, "reason", v.shop.Reason, "error", outage)
+		v.unrecorded = true
+		return nil
+	}}
 }
 
 func statusOf(err error) int {

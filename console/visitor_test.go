@@ -53,6 +53,10 @@ func (v visitor) post(path string, pairs ...string) reply {
 
 var tags = regexp.MustCompile(`<[^>]*>`)
 
+func textOf(page string) string {
+	return html.UnescapeString(strings.Join(strings.Fields(tags.ReplaceAllString(page, " ")), " "))
+}
+
 func (v visitor) send(method, path string, form url.Values, headers map[string]string) reply {
 	v.t.Helper()
 	request, err := http.NewRequestWithContext(v.t.Context(), method, v.url+path, strings.NewReader(form.Encode()))
@@ -66,8 +70,7 @@ func (v visitor) send(method, path string, form url.Values, headers map[string]s
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	require.NoError(v.t, err)
-	text := html.UnescapeString(strings.Join(strings.Fields(tags.ReplaceAllString(string(body), " ")), " "))
-	return reply{response.StatusCode, response.Request.URL.Path, response.Request.URL.RawQuery, string(body), text}
+	return reply{response.StatusCode, response.Request.URL.Path, response.Request.URL.RawQuery, string(body), textOf(string(body))}
 }
 
 var (

@@ -121,8 +121,5 @@ func (v *visit) deleteWebhook() error {
 	f, name := v.webhookForm(form{
 		Title: "Delete " + v.PathValue("name") + "?", Intro: []string{"Events that it has not been sent yet never will be."}, Button: "Delete webhook", Dangerous: true,
 	})
-	return v.confirm(f, "webhook-gone", func() error {
-		_, err := shopapi.DeleteWebhook.Call(v.ctx, v.shop, name)
-		return err
-	})
+	return v.confirm(f, "webhook-gone", calling(v, shopapi.DeleteWebhook, name))
 }

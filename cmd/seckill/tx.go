@@ -22,12 +22,25 @@ type txFlags struct {
 	connection
 }
 
+// txChange is embedded in place of txFlags by a command that changes something.
+type txChange struct {
+	Reason string `help:"Why, for the event log."`
+	txFlags
+}
+
+func (c txChange) run(command func(txcli.Terminal) error) error {
+	return c.txFlags.run(func(t txcli.Terminal) error {
+		t.Shop.Reason = c.Reason
+		return command(t)
+	})
+}
+
 func (f txFlags) run(command func(txcli.Terminal) error) error {
 	dtm, err := f.dtm()
 	if err != nil {
 		return err
 	}
-	shop, _ := f.shop() // only the barrier rows need the API, and their absence is reported
+	shop, _ := f.shop() // only the barrier rows and the event log need the API, and each command says what it does without
 	return command(txcli.Terminal{DTM: dtm, Shop: shop, In: os.Stdin, Out: os.Stdout, Prompt: os.Stderr, JSON: f.JSON})
 }
 
@@ -61,7 +74,7 @@ func (c txShowCommand) Run(ctx context.Context) error {
 type txRetryCommand struct {
 	GID string `arg:"" name:"gid" optional:"" help:"The transaction's gid."`
 	All bool   `help:"Retry every unfinished transaction."`
-	txFlags
+	txChange
 }
 
 func (c txRetryCommand) Run(ctx context.Context) error {
@@ -77,7 +90,7 @@ func (c txRetryCommand) Run(ctx context.Context) error {
 type txStopCommand struct {
 	GID string `arg:"" name:"gid" help:"The transaction's gid."`
 	Yes bool   `short:"y" help:"Do not ask."`
-	txFlags
+	txChange
 }
 
 func (c txStopCommand) Run(ctx context.Context) error {

@@ -7,26 +7,16 @@ import (
 
 	"seckill/internal/problem"
 	"seckill/orchestrator/dtmapi"
+	"seckill/seckill-api/shopapi"
 )
 
-// Retry makes an unfinished transaction due at once.
-func Retry(ctx context.Context, dtm dtmapi.Client, gid string) error {
-	detail, err := query(ctx, dtm, gid)
-	if err != nil {
-		return err
+// Unfinished is Show for a transaction that is to be retried or stopped. It refuses one that has finished.
+func Unfinished(ctx context.Context, dtm dtmapi.Client, shop shopapi.Client, gid string) (Report, error) {
+	report, err := Show(ctx, dtm, shop, gid)
+	if err == nil && report.Finished() {
+		err = problem.New(problem.Conflict, "the transaction has already finished, with the status %q", report.Status)
 	}
-	if err := CheckUnfinished(detail.Transaction); err != nil {
-		return err
-	}
-	return dtm.RetryNow(ctx, gid)
-}
-
-// CheckUnfinished refuses a transaction that can no longer be retried or stopped.
-func CheckUnfinished(t dtmapi.Transaction) error {
-	if t.Finished() {
-		return problem.New(problem.Conflict, "the transaction has already finished, with the status %q", t.Status)
-	}
-	return nil
+	return report, err
 }
 
 // Aftermath says, in sentences, what a force stop would leave behind.

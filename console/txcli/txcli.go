@@ -11,12 +11,13 @@ import (
 
 	"seckill/console/inspect"
 	"seckill/internal/jsonx"
+	"seckill/internal/redact"
 	"seckill/orchestrator/dtmapi"
 	"seckill/seckill-api/shopapi"
 	"seckill/seckill-api/shopcli"
 )
 
-// Terminal runs the commands. Results go to Out, as tables or as JSON; questions go to Prompt.
+// Terminal runs the commands. Results go to Out, as tables or as JSON; questions and warnings go to Prompt.
 type Terminal struct {
 	DTM         dtmapi.Client
 	Shop        shopapi.Client
@@ -31,6 +32,14 @@ func (t Terminal) print(result any, text string) error {
 	}
 	_, err := io.WriteString(t.Out, text)
 	return err
+}
+
+// controls goes ahead in an outage of the event log, because that is when these commands are needed.
+func (t Terminal) controls() inspect.Controls {
+	return inspect.Controls{DTM: t.DTM, Shop: t.Shop, Unrecorded: func(_ shopapi.DTMAction, outage error) error {
+		_, err := fmt.Fprintf(t.Prompt, "Warning: the event log did not take this action, so note it yourself: %s\n", redact.URLs(outage.Error()))
+		return err
+	}}
 }
 
 // List prints a page of transactions, the stuck ones first.
@@ -53,7 +62,11 @@ func (t Terminal) Show(ctx context.Context, gid string) error {
 
 // Retry makes one transaction due at once.
 func (t Terminal) Retry(ctx context.Context, gid string) error {
-	if err := inspect.Retry(ctx, t.DTM, gid); err != nil {
+	report, err := inspect.Unfinished(ctx, t.DTM, t.Shop, gid)
+	if err != nil {
+		return err
+	}
+	if err := t.controls().Retry(ctx, report); err != nil {
 		return err
 	}
 	return t.printRetried(1)
@@ -61,7 +74,7 @@ func (t Terminal) Retry(ctx context.Context, gid string) error {
 
 // RetryAll makes every unfinished transaction due at once.
 func (t Terminal) RetryAll(ctx context.Context) error {
-	count, err := t.DTM.RetryAll(ctx)
+	count, err := t.controls().RetryAll(ctx)
 	if err != nil {
 		return err
 	}
@@ -74,18 +87,15 @@ func (t Terminal) printRetried(count int) error {
 
 // Stop says what a force stop leaves behind, asks unless confirmed is set, and stops the transaction.
 func (t Terminal) Stop(ctx context.Context, gid string, confirmed bool) error {
-	report, err := inspect.Show(ctx, t.DTM, t.Shop, gid)
+	report, err := inspect.Unfinished(ctx, t.DTM, t.Shop, gid)
 	if err != nil {
-		return err
-	}
-	if err := inspect.CheckUnfinished(report.Transaction); err != nil {
 		return err
 	}
 	_, _ = io.WriteString(t.Prompt, bullets(report.Aftermath()))
 	if !confirmed && !t.agrees(ctx) {
 		return errors.New("nothing was stopped; answer yes, or add --yes")
 	}
-	if err := t.DTM.ForceStop(ctx, gid); err != nil {
+	if err := t.controls().Stop(ctx, report); err != nil {
 		return err
 	}
 	text := "Stopped.\n"

@@ -11,7 +11,7 @@ import (
 	"seckill/stack/rig"
 )
 
-// callDropRoutes is the part of TestEveryRouteAnswersAsTheOpenAPIDocumentSays that is about draws and blocked buyers.
+// callDropRoutes is the part of TestEveryRouteAnswersAsTheOpenAPIDocumentSays that is about draws, blocked buyers and actions in DTM.
 func callDropRoutes(t *testing.T, b *browser, stack *rig.Rig) {
 	t.Helper()
 	const ok = http.StatusOK
@@ -41,5 +41,14 @@ func callDropRoutes(t *testing.T, b *browser, stack *rig.Rig) {
 		"POST /v1/admin/buyers/" + newID() + "/erase",
 	} {
 		b.send(operator, line, "").is(ok)
+	}
+	const record = "POST /v1/admin/dtm-actions"
+	b.send(operator, record, `{"type":"topic.subscribe_requested","topic":"`+id+`","subscriber":"http://user:hidden@mail/"}`).is(ok)
+	require.Contains(t, string(b.send(operator, "GET /v1/admin/events?type=topic.subscribe_requested", "").is(ok).body), "http://xxxxx@mail/")
+	for field, action := range map[string]string{
+		"type": `{"type":"order.paid"}`, "actor": `{"type":"transaction.retry_requested","actor":"li"}`,
+		"gid": `{"type":"transaction.stop_requested"}`, "topic": `{"type":"topic.delete_requested"}`,
+	} {
+		b.send(operator, record, action).refuses(problem.Invalid, field)
 	}
 }

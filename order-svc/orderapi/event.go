@@ -2,6 +2,7 @@ package orderapi
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -25,6 +26,7 @@ const (
 	EventOrderPartlyRefunded   EventType = "order.partly_refunded"
 	EventOrderRefunded         EventType = "order.refunded"
 	EventOrderRefundUnmatched  EventType = "order.refund_unmatched"
+	EventOrderUnitsReturned    EventType = "order.units_returned"
 	EventPaymentRefundDue      EventType = "payment.refund_due"
 	EventPaymentPartlyRefunded EventType = "payment.partly_refunded"
 	EventPaymentRefunded       EventType = "payment.refunded"
@@ -37,22 +39,34 @@ const (
 	EventBuyerBlocked          EventType = "buyer.blocked"
 	EventBuyerUnblocked        EventType = "buyer.unblocked"
 	EventPurchaseStopped       EventType = "purchase.stopped"
+	EventRepairRequested       EventType = "repair.requested"
 	EventStaffAdded            EventType = "staff.added"
 	EventStaffRemoved          EventType = "staff.removed"
 	EventWebhookSaved          EventType = "webhook.saved"
 	EventWebhookRotated        EventType = "webhook.rotated"
 	EventWebhookReplayed       EventType = "webhook.replayed"
 	EventWebhookDeleted        EventType = "webhook.deleted"
+	EventRetryRequested        EventType = "transaction.retry_requested"
+	EventStopRequested         EventType = "transaction.stop_requested"
+	EventSubscribeRequested    EventType = "topic.subscribe_requested"
+	EventUnsubscribeRequested  EventType = "topic.unsubscribe_requested"
+	EventTopicDeleteRequested  EventType = "topic.delete_requested"
+)
+
+// The types of what staff ask of DTM. They are written before DTM is called, so they do not say how it answered.
+var (
+	TransactionEvents = []EventType{EventRetryRequested, EventStopRequested}
+	TopicEvents       = []EventType{EventSubscribeRequested, EventUnsubscribeRequested, EventTopicDeleteRequested}
 )
 
 // EventTypes lists every type.
-var EventTypes = []EventType{
+var EventTypes = slices.Concat([]EventType{
 	EventOrderCreated, EventOrderPaid, EventOrderExtended, EventOrderCancelled, EventOrderExpired, EventOrderPartlyRefunded, EventOrderRefunded,
-	EventOrderRefundUnmatched, EventPaymentRefundDue, EventPaymentPartlyRefunded, EventPaymentRefunded, EventPaymentRefundRejected,
+	EventOrderRefundUnmatched, EventOrderUnitsReturned, EventPaymentRefundDue, EventPaymentPartlyRefunded, EventPaymentRefunded, EventPaymentRefundRejected,
 	EventSaleCreated, EventSaleChanged, EventSaleDrawn, EventSaleDeleted,
-	EventBuyerErased, EventBuyerBlocked, EventBuyerUnblocked, EventPurchaseStopped, EventStaffAdded, EventStaffRemoved,
+	EventBuyerErased, EventBuyerBlocked, EventBuyerUnblocked, EventPurchaseStopped, EventRepairRequested, EventStaffAdded, EventStaffRemoved,
 	EventWebhookSaved, EventWebhookRotated, EventWebhookReplayed, EventWebhookDeleted,
-}
+}, TransactionEvents, TopicEvents)
 
 // The actors that are not members of staff.
 const (

@@ -120,7 +120,7 @@ func (l *Log) RecordSale(ctx context.Context, event orderapi.SaleEvent) (rpc.Non
 	})
 }
 
-// RecordAction appends the event of a staff action that has taken effect elsewhere.
+// RecordAction appends the event of a staff action that takes effect elsewhere.
 func (l *Log) RecordAction(ctx context.Context, action orderapi.Action) (rpc.None, error) {
 	entry := Entry{Type: action.Type, Sale: action.Sale, Cause: action.Cause, Member: Member{State: jsonx.Marshal(action.Data)}}
 	return rpc.None{}, sqldb.Transact(ctx, l.db, func(tx *gorm.DB) error { return Append(tx, "", time.Time{}, []Entry{entry}) })

@@ -71,9 +71,10 @@ type webhook struct {
 	MissedBefore      *time.Time
 }
 
-// A warehouse has no use for the shop's staff and webhooks, so those events are sent only when they are named.
+// A warehouse has no use for the shop's staff, webhooks, repairs and DTM, so those events are sent only when they are named.
 var defaultTypes = slices.DeleteFunc(slices.Clone(orderapi.EventTypes), func(kind orderapi.EventType) bool {
-	return strings.HasPrefix(string(kind), "staff.") || strings.HasPrefix(string(kind), "webhook.")
+	about, _, _ := strings.Cut(string(kind), ".")
+	return slices.Contains([]string{"staff", "webhook", "repair", "transaction", "topic"}, about)
 })
 
 func (h webhook) filter() events.Filter {

@@ -7,7 +7,9 @@ import (
 	"time"
 
 	"seckill/internal/salebranch"
+	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
+	"seckill/stock-svc/stockapi"
 )
 
 const wholeSaleTimeout = 10 * time.Minute
@@ -22,9 +24,7 @@ func (a *api) serveChecks() {
 	serve(a, shopapi.AuditSale, patiently(func(ctx context.Context, in shopapi.SalePath) (shopapi.Audit, error) {
 		return a.Auditor.Audit(ctx, in.Sale)
 	}))
-	serve(a, shopapi.RepairSale, patiently(func(ctx context.Context, in shopapi.RepairRequest) (shopapi.Audit, error) {
-		return a.Auditor.Repair(ctx, in.Sale, in.Body.Branch, authorOf(ctx))
-	}))
+	serve(a, shopapi.RepairSale, patiently(a.repair))
 	serve(a, shopapi.GetBarriers, a.barriers)
 
 	// More generators read OpenAPI 3.0 than 3.1, which is huma's own.
@@ -36,6 +36,21 @@ func (a *api) serveChecks() {
 		}
 		return nil, callOf(ctx).JSONBlob(http.StatusOK, encoded)
 	})
+}
+
+// repair writes its event first, because a repair that fails halfway has still changed something.
+func (a *api) repair(ctx context.Context, in shopapi.RepairRequest) (none shopapi.Audit, _ error) {
+	if _, err := stockapi.GetSale.Call(ctx, a.Stock, in.Sale); err != nil {
+		return none, err
+	}
+	action := orderapi.Action{Type: orderapi.EventRepairRequested, Sale: in.Sale, Cause: causeOf(ctx), Data: map[string]string{"sale_id": in.Sale}}
+	if in.Body.Branch != "" {
+		action.Data["branch"] = string(in.Body.Branch)
+	}
+	if _, err := orderapi.RecordAction.Call(ctx, a.Orders, action); err != nil {
+		return none, err
+	}
+	return a.Auditor.Repair(ctx, in.Sale, in.Body.Branch, authorOf(ctx))
 }
 
 // patiently gives a handler that goes through every row of a sale longer than the server gives other requests.
