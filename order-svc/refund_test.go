@@ -16,9 +16,13 @@ import (
 )
 
 // ofThree writes an unpaid order of three units, and returns the payment for it.
-func (s service) ofThree(n int) orderapi.Report {
-	s.transaction(batch.Saga, id(n), lot("s", 3, batch.Purchase{ID: id(n), Buyer: fmt.Sprint("buyer", n), Quantity: 3})).commit()
-	return orderapi.Report{OrderID: id(n), Reference: fmt.Sprint("pay", n), Amount: 3 * price}
+func (s service) ofThree(n int) orderapi.Report { return s.ofThreeAt(n, price) }
+
+func (s service) ofThreeAt(n int, unitPrice int64) orderapi.Report {
+	three := lot("s", 3, batch.Purchase{ID: id(n), Buyer: fmt.Sprint("buyer", n), Quantity: 3})
+	three.Terms.Price = unitPrice
+	s.transaction(batch.Saga, id(n), three).commit()
+	return orderapi.Report{OrderID: id(n), Reference: fmt.Sprint("pay", n), Amount: 3 * unitPrice}
 }
 
 func notice(n int, reference string, amount int64, quantity int) orderapi.RefundReport {
@@ -117,12 +121,16 @@ func TestRefundOfAPaymentThatIsDueChangesNoOrder(t *testing.T) {
 func TestProvidersNoticesEndInTheSameStateInAnyOrder(t *testing.T) {
 	s := start(t)
 	instances := []service{s, startOn(t, s.dsn)}
-	const seeds, orderings = 30, 4
+	const seeds, freeSeeds, orderings = 48, 8, 4
 	together(seeds, func(seed int) {
 		var ends []string
+		unitPrice := int64(price)
+		if seed < freeSeeds {
+			unitPrice = 0
+		}
 		for ordering := range orderings {
 			n := seed*orderings + ordering
-			notices, isWhole := providersNotices(rand.New(rand.NewPCG(uint64(seed), 0)), s.ofThree(n), n)
+			notices, isWhole := providersNotices(rand.New(rand.NewPCG(uint64(seed), 0)), s.ofThreeAt(n, unitPrice), n)
 			if ordering > 0 {
 				notices = slices.Concat(notices, notices)
 				rand.New(rand.NewPCG(uint64(seed), uint64(ordering))).Shuffle(len(notices), func(i, j int) { notices[i], notices[j] = notices[j], notices[i] })
@@ -135,12 +143,12 @@ func TestProvidersNoticesEndInTheSameStateInAnyOrder(t *testing.T) {
 				}
 			}
 			order, line := must(s, orderapi.GetOrder, ref(n)), must(s, orderapi.FindLines, []string{id(n)})[0]
-			parts := []string{fmt.Sprint(order.Status, order.RefundedAmount, line.RefundedQuantity, line.WrittenOffQuantity)}
+			parts := []string{fmt.Sprint(order.Status, order.RefundedAmount, line.RefundedQuantity, line.WrittenOffQuantity, line.WriteOff, order.PaymentReference != "")}
 			for _, p := range order.Payments {
 				parts = append(parts, fmt.Sprint(p.Amount, p.Status, p.RefundedAmount))
 			}
 			for _, r := range order.Refunds {
-				parts = append(parts, fmt.Sprint(r.Amount, r.Status))
+				parts = append(parts, fmt.Sprint(r.Amount, r.Quantity, r.Status, strings.TrimSuffix(r.Payment, fmt.Sprint(n))))
 			}
 			ends = append(ends, strings.Join(slices.Sorted(slices.Values(parts)), ", "))
 			assert.Equal(t, isWhole, order.Status == orderapi.Refunded, "seed %d", seed)
@@ -149,29 +157,39 @@ func TestProvidersNoticesEndInTheSameStateInAnyOrder(t *testing.T) {
 	})
 	s.requireLive(s.number("SELECT SUM(quantity - refunded_quantity) FROM orders"))
 	require.Equal(t, orderapi.Takings{
-		PaidAmount: seeds * orderings * 3 * price, RefundedAmount: int64(s.number("SELECT SUM(amount) FROM refunds WHERE payment_reference LIKE 'pay%'")),
+		PaidAmount: (seeds - freeSeeds) * orderings * 3 * price, RefundedAmount: int64(s.number("SELECT SUM(amount) FROM refunds WHERE payment_reference LIKE 'pay%'")),
 	}, must(s, orderapi.SaleTakings, "s"))
 }
 
-// providersNotices is a payment and its refunds, and a payment of the wrong amount with its own refund.
+// providersNotices is a payment, its refunds and returns of units without money, and a payment of the wrong amount with its own.
 func providersNotices(random *rand.Rand, payment orderapi.Report, n int) (notices []func(service), isWhole bool) {
 	wrong, back := orderapi.Report{OrderID: id(n), Reference: fmt.Sprint("wrong", n), Amount: 7}, notice(n, fmt.Sprint("back", n), 1+random.Int64N(7), 0)
 	back.Payment = wrong.Reference
+	nothingBack := notice(n, fmt.Sprint("nothing back", n), 0, 1)
+	nothingBack.Payment = wrong.Reference
 	notices = append(notices,
 		func(s service) { must(s, orderapi.Pay, payment) },
 		func(s service) { refused(s, orderapi.Pay, wrong, problem.RefundDue, "") },
+		func(s service) { must(s, orderapi.ReportRefund, nothingBack) },
 		func(s service) { must(s, orderapi.ReportRefund, back) })
 	amount, units := payment.Amount, 3
-	for i := random.IntN(4); i >= 0 && amount > 0; i-- {
-		refund := notice(n, fmt.Sprint("refund", n, "-", i), 1+random.Int64N(amount), random.IntN(units+1))
-		if i == 0 && random.IntN(2) == 0 {
-			refund.Amount = amount
-		}
+	add := func(refund orderapi.RefundReport) {
+		refund.Reference = fmt.Sprint("refund", n, "-", len(notices))
 		if refund.Restock = random.IntN(2) == 0; random.IntN(2) == 0 {
 			refund.Payment = payment.Reference
 		}
 		amount, units = amount-refund.Amount, units-refund.Quantity
 		notices = append(notices, func(s service) { must(s, orderapi.ReportRefund, refund) })
 	}
-	return notices, amount == 0
+	for units > 0 && random.IntN(3) > 0 {
+		add(notice(n, "", 0, 1+random.IntN(min(units, 2))))
+	}
+	for i := random.IntN(4); i >= 0 && amount > 0; i-- {
+		refund := notice(n, "", 1+random.Int64N(amount), random.IntN(units+1))
+		if i == 0 && random.IntN(2) == 0 {
+			refund.Amount = amount
+		}
+		add(refund)
+	}
+	return notices, amount == 0 && (payment.Amount > 0 || units == 0)
 }

@@ -38,3 +38,21 @@ func TestPartialRefundsGiveEachUnitBackOnceInAnyOrder(t *testing.T) {
 		require.Equal(t, "9/9 fives:released", s.rows())
 	}
 }
+
+func TestLateReturnRevisesTheWriteOffButTakesNoUnitFromABuyer(t *testing.T) {
+	s := newStock(t, batch.Saga, 5)
+	require.Equal(t, http.StatusOK, s.deliver("g", "action", s.batch("fives")))
+	refunded := func(returned, writtenOff int) stockapi.Movement {
+		return stockapi.Movement{To: stockapi.Released, Refunded: 5, Returned: returned, WrittenOff: writtenOff}
+	}
+	s.move("fives", refunded(1, 0))
+	s.move("fives", refunded(2, 4))
+	require.Equal(t, "1/1 fives:released", s.rows())
+	for _, movement := range []stockapi.Movement{refunded(4, 2), refunded(2, 4), refunded(4, 2)} {
+		s.move("fives", movement)
+		require.Equal(t, "3/3 fives:released", s.rows())
+	}
+	require.Equal(t, http.StatusOK, s.deliver("h", "action", s.batch("a", "b")))
+	s.move("fives", refunded(5, 5))
+	require.Equal(t, "0/2 a:held b:held fives:released", s.rows())
+}

@@ -63,6 +63,30 @@ func TestUnitsOfPartialRefundsGoOnSaleOnceAndSurviveARebuild(t *testing.T) {
 	}
 }
 
+func TestUnitsThatComeBackAfterTheMoneyAreStillRestockedOrWrittenOff(t *testing.T) {
+	for restocked, want := range map[bool][]int64{true: {3, 2}, false: {0, 1}} {
+		s := saletest.New(t, stacktest.PackageStack(t), batch.Saga, 3, fixture.Limit(3))
+		purchase, err := s.Stack.Buyer("li").Buy(t.Context(), s.ID, "", shopapi.NewPurchase{Quantity: new(3)}, saletest.Wait)
+		require.NoError(t, err)
+		_, err = s.Stack.Payments.Pay(t.Context(), purchase.ID, purchase.ID, 3*saletest.Price)
+		require.NoError(t, err)
+		reportRefund(s, purchase.ID, shopapi.RefundReport{Reference: "money", Amount: new(int64(3 * saletest.Price)), Restock: &restocked})
+		s.Clean()
+		s.AwaitRemaining(want[0])
+		for range 2 {
+			reportRefund(s, purchase.ID, shopapi.RefundReport{Reference: "parcel", Amount: new(int64(0)), Quantity: 1, Restock: new(!restocked)})
+		}
+		s.AwaitRemaining(want[1])
+		s.Clean()
+		s.Eventually(func(c *assert.CollectT) {
+			events, err := shopapi.ListEvents.Call(t.Context(), s.Stack.Operator, shopapi.EventsQuery{Order: purchase.ID})
+			require.NoError(c, err)
+			require.Len(c, events.Items, 4, "created, paid, refunded, and the return once")
+			require.Equal(c, orderapi.EventOrderUnitsReturned, events.Items[3].Type)
+		})
+	}
+}
+
 func TestRepairRestoresALostOrderWithItsPartialRefund(t *testing.T) {
 	s := saletest.New(t, stacktest.PackageStack(t), batch.Saga, 2)
 	purchase, err := s.Stack.Buyer("li").Buy(t.Context(), s.ID, "", shopapi.NewPurchase{Quantity: new(2)}, saletest.Wait)

@@ -17,10 +17,12 @@ type Line struct {
 	RefundedQuantity int `json:"refunded,omitzero"`
 	// WrittenOffQuantity is those of the refunded units that must not go on sale again.
 	WrittenOffQuantity int `json:"written_off,omitzero"`
+	// ReturnedQuantity grows with each refund that names units, even after the order has been refunded.
+	ReturnedQuantity int `json:"returned,omitzero"`
 	// WasPaid is set if the order has ever been paid, so that its hold may be sold. That
 	// includes a cancelled order if it was free.
 	WasPaid bool `json:"was_paid,omitzero"`
-	// WriteOff is set if the refund that ended the order was without restock.
+	// WriteOff is set if the units that were left when the order was refunded are not restocked.
 	WriteOff bool `json:"write_off,omitzero"`
 	// Undelivered is set while the hold and the gate may not have heard of the order's latest step.
 	Undelivered bool   `json:"undelivered,omitzero"`
@@ -49,7 +51,7 @@ const (
 	// Due expires up to MaxUndelivered overdue orders, then returns up to MaxUndelivered undelivered ones. The
 	// relay calls it several times a second, so a long gap between calls shows that payments could not be taken.
 	Due rpc.Endpoint[Poll, []Line] = "/rpc/outbox/due"
-	// Clear removes the mark of each order that still has the status and refunded units that were delivered.
+	// Clear removes the mark of each order that still has the status, and the refunded and returned units, that were delivered.
 	Clear rpc.Endpoint[[]Line, rpc.None] = "/rpc/outbox/clear"
 	// UndeliveredUnits sums, by variant, the units that a sale's undelivered orders have given up. An order
 	// that is refunded in parts counts with all its parts, so the sum bounds what the gate has yet to get back.

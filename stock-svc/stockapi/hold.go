@@ -53,6 +53,8 @@ type Hold struct {
 	// released, that left the sale's total instead of going on sale again.
 	Refunded   int `json:"refunded,omitzero"`
 	WrittenOff int `json:"written_off,omitzero"`
+	// Returned is that of the latest movement.
+	Returned int `json:"returned,omitzero"`
 }
 
 // LiveUnits is the number of units that the hold keeps.
@@ -80,6 +82,9 @@ type Movement struct {
 	Unpaid     bool `json:"unpaid,omitzero"`
 	Refunded   int  `json:"refunded,omitzero"`
 	WrittenOff int  `json:"written_off,omitzero"`
+	// Returned grows with each refund that names units. Such a refund can change WrittenOff in either
+	// direction after the hold has been released, and Returned then tells which movement is the later one.
+	Returned int `json:"returned,omitzero"`
 }
 
 // GivesUnits reports whether the movement can make the hold give up any units.

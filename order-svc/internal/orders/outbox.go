@@ -41,18 +41,19 @@ func (s *Store) Due(ctx context.Context, poll orderapi.Poll) ([]orderapi.Line, e
 // Clear removes the marks of delivered orders. An order that has moved on since keeps its mark.
 func (s *Store) Clear(ctx context.Context, delivered []orderapi.Line) (rpc.None, error) {
 	type progress struct {
-		status   orderapi.Status
-		refunded int
+		status             orderapi.Status
+		refunded, returned int
 	}
 	ids := map[progress][]string{}
 	for _, line := range delivered {
-		at := progress{line.Status, line.RefundedQuantity}
+		at := progress{line.Status, line.RefundedQuantity, line.ReturnedQuantity}
 		ids[at] = append(ids[at], line.ID)
 	}
 	return rpc.None{}, sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error {
 		for at, ids := range ids {
 			for some := range slices.Chunk(ids, maxAccounts) {
-				err := ordersBy(tx, "by_id").Where("id IN ? AND status = ? AND refunded_quantity = ?", some, at.status, at.refunded).Update("owed", false).Error
+				err := ordersBy(tx, "by_id").Where("id IN ? AND status = ? AND refunded_quantity = ? AND returned_quantity = ?",
+					some, at.status, at.refunded, at.returned).Update("owed", false).Error
 				if err != nil {
 					return err
 				}

@@ -81,6 +81,7 @@ func (a *account) judge(p *payment) {
 	if p.Reason == "" {
 		p.Status, o.PaymentReference = orderapi.PaymentApplied, p.Reference
 		a.addTakings(o.SaleID, p.Amount, 0)
+		a.adoptRefunds(p)
 	}
 	if becomesPaid {
 		o.Status, o.PaidAt, o.undelivered = orderapi.Paid, &a.now, true
@@ -98,11 +99,13 @@ func (a *account) judge(p *payment) {
 // decides between payment and expiry: one that is past its deadline but has not yet expired can be paid.
 func (a *account) objectionTo(p *payment) string {
 	o := a.order
-	switch {
-	case o == nil:
+	if o == nil {
 		return reasonNoOrder
-	// A free order is paid from the start, and still takes the payment of 0 that a shop may report.
-	case o.Status != orderapi.Unpaid && (o.Status != orderapi.Paid || o.Amount != 0 || o.PaymentReference != ""):
+	}
+	// A free order is paid from the start, and still takes the payment of 0 that a shop may report, even after its refunds.
+	takesFreePayment := o.Amount == 0 && o.PaymentReference == "" && (o.Status == orderapi.Paid || o.Status == orderapi.Refunded)
+	switch {
+	case o.Status != orderapi.Unpaid && !takesFreePayment:
 		return "order_" + string(o.Status)
 	case p.Currency != "" && !strings.EqualFold(p.Currency, o.Currency):
 		return "wrong_currency"

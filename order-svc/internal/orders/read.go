@@ -53,11 +53,12 @@ func (s *Store) Lines(ctx context.Context, sale string, send func(orderapi.Line)
 }
 
 func eachLine(query *gorm.DB, send func(orderapi.Line) error) error {
-	const columns = "id, sale_id, variant, buyer, quantity, status, refunded_quantity, written_off_quantity, paid_at IS NOT NULL, write_off, owed, gid"
+	const columns = "id, sale_id, variant, buyer, quantity, status, refunded_quantity, written_off_quantity, returned_quantity, " +
+		"paid_at IS NOT NULL, write_off, owed, gid"
 	var line orderapi.Line
 	return eachRow(query, columns, func(rows *sql.Rows) error {
 		err := rows.Scan(&line.ID, &line.SaleID, &line.Variant, &line.Buyer, &line.Quantity, (*string)(&line.Status),
-			&line.RefundedQuantity, &line.WrittenOffQuantity, &line.WasPaid, &line.WriteOff, &line.Undelivered, &line.GID)
+			&line.RefundedQuantity, &line.WrittenOffQuantity, &line.ReturnedQuantity, &line.WasPaid, &line.WriteOff, &line.Undelivered, &line.GID)
 		if err != nil {
 			return err
 		}

@@ -50,10 +50,15 @@ func (a *account) apply(r *refund, p *payment) error {
 		return problem.New(problem.Conflict, "the refund is of %d, and %d is left of the payment", r.Amount, left)
 	case o == nil && p.Reason == "":
 		return errNoOrder // the database has lost the order, and a repair can restore it
-	case p.Status == orderapi.PaymentRefunded || o != nil && o.Status != orderapi.Paid:
+	case o == nil && p.Status == orderapi.PaymentRefunded: // It has no money, and a payment that was due has no units.
+		r.Status, r.Payment = orderapi.RefundApplied, p.Reference
+		return nil
+	case o != nil && o.Status == orderapi.Refunded:
+		return a.applyLateReturn(r, p)
+	case o != nil && o.Status != orderapi.Paid:
 		return problem.New(problem.Conflict, "nothing is left to refund")
 	case o != nil && r.Quantity > o.liveUnits():
-		return problem.New(problem.Conflict, "the refund is of %d units, and the order has %d left", r.Quantity, o.liveUnits())
+		return errTooManyUnits(r, o.liveUnits())
 	}
 	// A free order has no money to complete, so its units decide.
 	completes := r.Amount == left && (p.Amount > 0 || o == nil || r.Quantity == o.liveUnits())
@@ -70,21 +75,30 @@ func (a *account) apply(r *refund, p *payment) error {
 	}
 	if completes {
 		r.released = o.liveUnits()
-		o.Status, o.EndedAt, o.writeOff = orderapi.Refunded, &a.now, !r.Restock
-		if a.writesOffTheRest(r) {
+		o.Status, o.EndedAt = orderapi.Refunded, &a.now
+		if o.writeOff = a.writesOffTheRest(r); o.writeOff {
 			o.writtenOff += r.released - r.Quantity
 		}
 	}
 	o.RefundedAmount += r.Amount
 	o.RefundedQuantity += r.released
+	o.returned += r.Quantity
 	o.undelivered = o.undelivered || completes || r.released > 0
 	a.addTakings(o.SaleID, 0, r.Amount)
 	return nil
 }
 
+func errTooManyUnits(r *refund, left int) error {
+	return problem.New(problem.Conflict, "the refund is of %d units, and the order has %d left", r.Quantity, left)
+}
+
 // writesOffTheRest decides about the units that no refund has named, in a way that does not depend on which came last.
 // The refunds that name no units speak for them or, if there are none, all do. One that is without restock is enough.
+// An operator's refund of the rest has no reference, and decides alone.
 func (a *account) writesOffTheRest(last *refund) bool {
+	if last.Reference == "" {
+		return !last.Restock
+	}
 	voices := slices.DeleteFunc(append(slices.Clone(a.refunds), last), func(r *refund) bool {
 		return r.Status != orderapi.RefundApplied || r.Payment != last.Payment
 	})
@@ -138,10 +152,9 @@ func (a *account) addRefund(record orderapi.RefundRecord, cause orderapi.Cause) 
 	record.Status, record.CreatedAt = orderapi.RefundWaiting, a.now
 	r := &refund{RefundRecord: record, orderID: a.id, cause: cause}
 	if p := a.refundedPayment(r); p != nil {
-		if err := a.apply(r, p); err != nil {
+		if err := a.applyAndAnnounce(r, p, cause); err != nil {
 			return nil, err
 		}
-		a.announce([]appliedRefund{{r, p}})
 	} else if err := a.checkRoomFor(r); err != nil {
 		return nil, err
 	} else if a.order != nil && a.order.Status == orderapi.Paid { // The order is ready to ship, and the refund may name its payment wrongly.
@@ -157,11 +170,20 @@ func (a *account) correctPayment(r *refund, reference string, cause orderapi.Cau
 	if p == nil {
 		return nil
 	}
+	return a.applyAndAnnounce(r, p, cause)
+}
+
+func (a *account) applyAndAnnounce(r *refund, p *payment, cause orderapi.Cause) error {
+	isLate := p.Status == orderapi.PaymentRefunded
 	if err := a.apply(r, p); err != nil {
 		return err
 	}
-	r.cause = cause
-	a.announce([]appliedRefund{{r, p}})
+	switch r.cause = cause; {
+	case !isLate:
+		a.announce([]appliedRefund{{r, p}})
+	case p.Reason == "":
+		a.recordOrder(orderapi.EventOrderUnitsReturned, cause)
+	}
 	return nil
 }
 
@@ -171,7 +193,7 @@ func (a *account) checkRoomFor(r *refund) error {
 	case a.order == nil:
 		return nil
 	case r.Quantity > a.order.Quantity:
-		return problem.New(problem.Conflict, "the refund is of %d units, and the order has %d left", r.Quantity, a.order.liveUnits())
+		return errTooManyUnits(r, a.order.liveUnits())
 	case r.Payment != "":
 		return nil // the payment that it names may be of any amount
 	}

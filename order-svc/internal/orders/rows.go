@@ -30,20 +30,20 @@ type order struct {
 	stored
 	orderapi.Order
 	payWithin             int
-	writtenOff            int
+	writtenOff, returned  int
 	writeOff, undelivered bool
 	history               string
 }
 
 var orderTable = table{name: "orders", changing: []string{
 	"status", "pay_by", "paid_at", "ended_at", "payment_reference", "refunded_amount", "refunded_quantity",
-	"written_off_quantity", "write_off", "owed", "history",
+	"written_off_quantity", "returned_quantity", "write_off", "owed", "history",
 }}
 
 func (o *order) changing() []any {
 	return []any{
 		string(o.Status), o.PayBy, timeOrNull(o.PaidAt), timeOrNull(o.EndedAt), o.PaymentReference, o.RefundedAmount, int64(o.RefundedQuantity),
-		int64(o.writtenOff), o.writeOff, o.undelivered, o.history,
+		int64(o.writtenOff), int64(o.returned), o.writeOff, o.undelivered, o.history,
 	}
 }
 
@@ -57,13 +57,13 @@ func (o *order) liveUnits() int {
 // readOrders also returns the database's time, if it finds an order.
 func readOrders(query *gorm.DB) (found []*order, now time.Time, err error) {
 	const columns = "seq, id, sale_id, variant, sku, buyer, quantity, unit_price, currency, address_id, metadata, gid, created_at, pay_within, " +
-		"status, pay_by, paid_at, ended_at, payment_reference, refunded_amount, refunded_quantity, written_off_quantity, write_off, owed, history, NOW(3)"
+		"status, pay_by, paid_at, ended_at, payment_reference, refunded_amount, refunded_quantity, written_off_quantity, returned_quantity, write_off, owed, history, NOW(3)"
 	err = eachRow(query, columns, func(rows *sql.Rows) error {
 		var metadata, history sql.RawBytes
 		o := &order{}
 		err := rows.Scan(&o.seq, &o.ID, &o.SaleID, &o.Variant, &o.SKU, &o.Buyer, &o.Quantity, &o.UnitPrice, &o.Currency, &o.AddressID, &metadata,
 			&o.GID, &o.CreatedAt, &o.payWithin, (*string)(&o.Status), &o.PayBy, &o.PaidAt, &o.EndedAt, &o.PaymentReference,
-			&o.RefundedAmount, &o.RefundedQuantity, &o.writtenOff, &o.writeOff, &o.undelivered, &history, &now)
+			&o.RefundedAmount, &o.RefundedQuantity, &o.writtenOff, &o.returned, &o.writeOff, &o.undelivered, &history, &now)
 		if err == nil && len(metadata) > 0 {
 			err = jsonx.Unmarshal(metadata, &o.Metadata)
 		}

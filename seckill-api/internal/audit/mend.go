@@ -123,7 +123,7 @@ func (in *inspection) corrections(ctx context.Context, todo plan) (all []stockap
 func (p pair) following(purchases batch.Batch) stockapi.Correction {
 	to := stockapi.Hold{
 		Key: p.key, Variant: p.order.Variant, Quantity: p.order.Quantity, State: holdFor[p.order.Status],
-		Refunded: p.order.RefundedQuantity, WrittenOff: p.order.WrittenOffQuantity,
+		Refunded: p.order.RefundedQuantity, WrittenOff: p.order.WrittenOffQuantity, Returned: p.order.ReturnedQuantity,
 		GID: p.order.GID, Hash: p.hold.Hash, At: cmp.Or(p.hold.At, time.Now().UnixMilli()),
 	}
 	for lot, purchase := range purchases.All() {

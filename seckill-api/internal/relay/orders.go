@@ -36,7 +36,7 @@ func (r *Relay) relayOrders(ctx context.Context) error {
 func MovementOf(order orderapi.Line) stockapi.Movement {
 	movement := stockapi.Movement{
 		Key: stockapi.Key{SaleID: order.SaleID, Buyer: order.Buyer, ID: order.ID}, To: stockapi.Sold,
-		Refunded: order.RefundedQuantity, WrittenOff: order.WrittenOffQuantity,
+		Refunded: order.RefundedQuantity, WrittenOff: order.WrittenOffQuantity, Returned: order.ReturnedQuantity,
 	}
 	if !order.Status.Live() {
 		movement.To, movement.Unpaid = stockapi.Released, !order.WasPaid

@@ -39,34 +39,47 @@ func (s *Store) Move(ctx context.Context, movements []stockapi.Movement) (sales 
 
 // release compares each movement with its locked hold, so that units come back once.
 func release(tx *gorm.DB, movements map[stockapi.Key]stockapi.Movement) error {
-	holds, err := findHolds(tx, slices.Collect(maps.Keys(movements)), "AND "+live+" FOR UPDATE")
+	holds, err := findHolds(tx, slices.Collect(maps.Keys(movements)), "FOR UPDATE")
 	if err != nil {
 		return err
 	}
 	// Most holds of one call end alike, and so share a statement.
 	type ending struct {
-		state                stockapi.State
-		refunded, writtenOff int
+		state                          stockapi.State
+		refunded, writtenOff, returned int
 	}
+	var late []stockapi.Hold
 	endings, freed := map[ending][]stockapi.Key{}, freedUnits{}
 	for _, hold := range holds {
 		movement, moved := movements[hold.Key], hold
-		if movement.Unpaid && hold.State == stockapi.Sold {
+		if hold.State == stockapi.Released && movement.To == stockapi.Released && movement.Returned > hold.Returned {
+			late = append(late, hold)
+		}
+		if !hold.State.Live() || movement.Unpaid && hold.State == stockapi.Sold {
 			continue
 		}
 		moved.State, moved.Refunded = movement.To, min(max(hold.Refunded, movement.Refunded), hold.Quantity)
 		units := hold.LiveUnits() - moved.LiveUnits()
 		writtenOff := min(int64(max(movement.WrittenOff-hold.WrittenOff, 0)), units)
 		freed.add(hold, units-writtenOff, writtenOff)
-		end := ending{moved.State, moved.Refunded, hold.WrittenOff + int(writtenOff)}
+		end := ending{moved.State, moved.Refunded, hold.WrittenOff + int(writtenOff), max(hold.Returned, movement.Returned)}
 		endings[end] = append(endings[end], hold.Key)
 	}
 	for end, keys := range endings {
-		if err := updateHolds(tx, keys, "state = ?, refunded = ?, written_off = ?", []any{string(end.state), end.refunded, end.writtenOff}, live); err != nil {
+		values := []any{string(end.state), end.refunded, end.writtenOff, end.returned}
+		if err := updateHolds(tx, keys, "state = ?, refunded = ?, written_off = ?, returned = ?", values, live); err != nil {
 			return err
 		}
 	}
-	return freed.giveBack(tx)
+	if err := freed.giveBack(tx); err != nil {
+		return err
+	}
+	for _, hold := range late {
+		if err := reviseWriteOff(tx, hold, movements[hold.Key]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // freedUnits sums the units that holds have given up, by sale and then by variant.
@@ -106,7 +119,9 @@ func giveBackTo(tx *gorm.DB, sale string, byVariant map[string]unitSum) error {
 	}
 	// A new total is a new version. The sale needs no mark, since the order keeps its own until the gate has both.
 	columns := sum.columns()
-	columns["version"] = gorm.Expr("version + ?", min(sum.writtenOff, 1))
+	if sum.writtenOff != 0 {
+		columns["version"] = gorm.Expr("version + 1")
+	}
 	err := tx.Table("sales").Where("id = ?", sale).Updates(columns).Error
 	for variant, units := range byVariant {
 		if err == nil && variant != "" {

@@ -15,7 +15,7 @@ const keysPerStatement = 300
 
 const (
 	newHoldColumns = "sale_id, buyer, id, variant, quantity, state, reason, hash, gid, at"
-	holdColumns    = newHoldColumns + ", refunded, written_off"
+	holdColumns    = newHoldColumns + ", refunded, written_off, returned"
 )
 
 // insertHolds writes a row for each purchase. Failed rows give way to rows that exist; others collide with them.
@@ -71,7 +71,7 @@ func scanHolds(tx *gorm.DB, query string, args []any, each func(stockapi.Hold) e
 	}
 	defer rows.Close()
 	var h stockapi.Hold
-	fields := []any{&h.SaleID, &h.Buyer, &h.ID, &h.Variant, &h.Quantity, (*string)(&h.State), &h.Reason, &h.Hash, &h.GID, &h.At, &h.Refunded, &h.WrittenOff}
+	fields := []any{&h.SaleID, &h.Buyer, &h.ID, &h.Variant, &h.Quantity, (*string)(&h.State), &h.Reason, &h.Hash, &h.GID, &h.At, &h.Refunded, &h.WrittenOff, &h.Returned}
 	for rows.Next() {
 		if err := rows.Scan(fields...); err != nil {
 			return err
