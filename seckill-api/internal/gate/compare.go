@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"errors"
-	"hash/maphash"
 
 	"seckill/internal/batch"
 	"seckill/stock-svc/stockapi"
@@ -42,9 +41,9 @@ type comparison struct {
 	began, epoch int64
 
 	row stockapi.Sale
-	// seen has a hash of each field that the queue or the snapshot accounts for, and whether the queue does.
-	seen   map[uint64]bool
-	seed   maphash.Seed
+	// inQueue and inSnapshot have the fields that each of the two accounts for.
+	inQueue, inSnapshot fieldSet
+	// queued has the ids of each buyer's queued purchases.
 	queued map[string][]string
 	// suspectBuyers are recounted last, because a corrected record changes its buyer's count.
 	suspectBuyers []buyerHolds
@@ -54,7 +53,7 @@ type comparison struct {
 }
 
 func (c *comparison) run(ctx context.Context) error {
-	c.seen, c.seed, c.queued = map[uint64]bool{}, maphash.MakeSeed(), map[string][]string{}
+	c.inQueue, c.inSnapshot, c.queued = newFieldSet(), newFieldSet(), map[string][]string{}
 	if err := c.queue.EachQueued(ctx, c.sale, func(purchases batch.Batch) error { return c.noteQueued(ctx, purchases) }); err != nil {
 		return err
 	}
@@ -67,21 +66,9 @@ func (c *comparison) run(ctx context.Context) error {
 	return c.recount(ctx, c.suspectBuyers)
 }
 
-func (c *comparison) see(field string) {
-	hash := maphash.String(c.seed, field)
-	if _, known := c.seen[hash]; !known {
-		c.seen[hash] = false
-	}
-}
-
-func (c *comparison) wasSeen(field string) (inQueue, anywhere bool) {
-	inQueue, anywhere = c.seen[maphash.String(c.seed, field)]
-	return inQueue, anywhere
-}
-
 func (c *comparison) noteQueued(ctx context.Context, purchases batch.Batch) error {
 	for _, purchase := range purchases.All() {
-		c.seen[maphash.String(c.seed, purchaseField(purchase.ID, purchase.Buyer))] = true
+		c.inQueue.add(purchaseField(purchase.ID, purchase.Buyer))
 		c.queued[purchase.Buyer] = append(c.queued[purchase.Buyer], purchase.ID)
 	}
 	if c.token == "" {
@@ -118,7 +105,7 @@ func (c *comparison) compareHolds(ctx context.Context, holds []stockapi.Hold) er
 	fields := make([]string, len(holds), 2*len(holds))
 	for i, hold := range holds {
 		fields[i] = purchaseField(hold.ID, hold.Buyer)
-		c.see(fields[i])
+		c.inSnapshot.add(fields[i])
 	}
 	if c.isEmpty {
 		corrections := make([]correction, len(holds))
@@ -130,7 +117,7 @@ func (c *comparison) compareHolds(ctx context.Context, holds []stockapi.Hold) er
 	buyers := buyersOf(holds)
 	for _, buyer := range buyers {
 		fields = append(fields, buyerField(buyer.name))
-		c.see(buyerField(buyer.name))
+		c.inSnapshot.add(buyerField(buyer.name))
 	}
 	values, err := c.store.values(ctx, c.sale, fields)
 	if err != nil {
@@ -160,7 +147,8 @@ func (c *comparison) walkGate(ctx context.Context) error {
 		if !isRecord {
 			return
 		}
-		inQueue, anywhere := c.wasSeen(field)
+		inQueue := c.inQueue.has(field)
+		anywhere := inQueue || c.inSnapshot.has(field)
 		if id == "" {
 			if !anywhere && parseBuyerUnits(value) > 0 {
 				c.suspectBuyers = append(c.suspectBuyers, buyerHolds{name: buyer})

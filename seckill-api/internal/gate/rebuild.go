@@ -104,7 +104,7 @@ func (r *Rebuilder) rebuild(ctx context.Context, sale string, onlyIfNeeded bool)
 	if !completed {
 		return ErrBusy
 	}
-	if !c.isEmpty || len(c.seen) > 0 {
+	if !c.isEmpty || !c.inQueue.isEmpty() || !c.inSnapshot.isEmpty() {
 		metrics.Rebuilds.Inc()
 		slog.Info("gate rebuilt from the stock database", "sale", sale, "corrections", c.corrected)
 	}

@@ -68,10 +68,9 @@ func (c *comparison) examinePurchases(ctx context.Context, keys []stockapi.Key) 
 	for i, key := range keys {
 		record, _ := parseRecord(key.ID, values[i]) // One that cannot be read is replaced like one that is missing.
 		hold, hasHold := holds[key]
-		inQueue, _ := c.wasSeen(fields[i])
 		var right Record
 		// A queued purchase is left to its settler, unless it has failed: its batch may be stuck for long after that.
-		hasSettler := record.Verdict == Queued && (inQueue || record.At >= c.began) && hold.State != stockapi.Failed
+		hasSettler := record.Verdict == Queued && (c.inQueue.has(fields[i]) || record.At >= c.began) && hold.State != stockapi.Failed
 		switch {
 		case hasSettler && hasHold && c.token != "":
 			right = record

@@ -43,7 +43,7 @@ func (c *comparison) adoptOldGate(ctx context.Context) error {
 			return
 		}
 		field = purchaseField(name[1], name[2])
-		if _, known := c.wasSeen(field); known {
+		if c.inQueue.has(field) || c.inSnapshot.has(field) {
 			return
 		}
 		if old := oldRecordSansVerdict.FindStringSubmatch(value); old != nil {
