@@ -30,17 +30,24 @@ func purchaseOf(sale string, record gate.Record) shopapi.Purchase {
 	return purchase
 }
 
-// tell is purchaseOf for a record that may be older than what its buyer has already been told.
+// tell says how a purchase stands. It asks the databases if the gate has no verdict, or one that may be
+// older than what the buyer has already been told.
 func (s *Shop) tell(ctx context.Context, sale, buyer string, record gate.Record) (shopapi.Purchase, error) {
-	purchase := purchaseOf(sale, record)
-	if !record.MayHaveEnded() {
-		return purchase, nil
+	hasVerdict := record.Verdict != gate.Absent && record.Verdict != gate.Undecided
+	if hasVerdict && !record.MayHaveEnded() {
+		return purchaseOf(sale, record), nil
 	}
 	stored, err := s.databases.Find(ctx, []stockapi.Key{{SaleID: sale, Buyer: buyer, ID: record.ID}})
-	if len(stored) > 0 {
-		purchase.Status, purchase.Reason = stored[0].Status, stored[0].Reason
+	switch {
+	case err != nil:
+		return shopapi.Purchase{}, err
+	case len(stored) > 0:
+		stored[0].Buyer, stored[0].GID = "", ""
+		return stored[0], nil
+	case hasVerdict:
+		return purchaseOf(sale, record), nil
 	}
-	return purchase, err
+	return shopapi.Purchase{}, problem.New(problem.NotFound, "this buyer has no such purchase in the sale")
 }
 
 // Purchase reads one of a buyer's purchases, and waits up to wait for it to end.
@@ -53,25 +60,15 @@ func (s *Shop) Purchase(ctx context.Context, sale, buyer, id string, wait time.D
 	return s.await(ctx, &watch, buyer, purchase, record, wait)
 }
 
-// read asks the gate, and the databases if the gate cannot tell.
+// read also returns the gate's record, by which a waiter is woken.
 func (s *Shop) read(ctx context.Context, sale, buyer, id string) (shopapi.Purchase, gate.Record, error) {
 	record, err := s.gates.Admission.Read(ctx, sale, buyer, id)
 	if err != nil && !errors.Is(err, gate.ErrRetired) {
 		return shopapi.Purchase{}, record, err
 	}
-	if record.Verdict != gate.Absent && record.Verdict != gate.Undecided {
-		purchase, err := s.tell(ctx, sale, buyer, record)
-		return purchase, record, err
-	}
-	stored, err := s.databases.Find(ctx, []stockapi.Key{{SaleID: sale, Buyer: buyer, ID: id}})
-	if err != nil {
-		return shopapi.Purchase{}, record, err
-	}
-	if len(stored) == 0 {
-		return shopapi.Purchase{}, record, problem.New(problem.NotFound, "this buyer has no such purchase in the sale")
-	}
-	stored[0].Buyer, stored[0].GID = "", ""
-	return stored[0], record, nil
+	record.ID = id // An absent record has none.
+	purchase, err := s.tell(ctx, sale, buyer, record)
+	return purchase, record, err
 }
 
 // await answers at once if too many are waiting already: the purchase is then simply still queued.
