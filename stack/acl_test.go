@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"seckill/e2e/saletest"
+	"seckill/lab/fixture"
 	"seckill/stack/rig"
 	"seckill/stack/servers"
 	"seckill/stack/stacktest"
@@ -37,10 +39,7 @@ func TestTheDocumentedRedisACLIsEnoughAndStartUpNamesWhatAnotherLacks(t *testing
 	}})
 	sellOut(t, stack)
 	require.NoError(t, server.Wipe(t.Context()))
-	s := shopOf(t, &stack.Settings)
-	s.faulty = true
-	_, err = s.buy("saga", "after the wipe", "key")
-	require.ErrorContains(t, err, "sold_out")
+	require.Equal(t, "sold_out", fixture.Outcome(saletest.At(t, stack, "saga").Insist("after the wipe", "key")))
 	assert.Empty(t, server.Do(t.Context(), "ACL", "LOG").Val(), "commands that Redis denied")
 
 	for except, lacks := range map[string]string{

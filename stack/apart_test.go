@@ -5,15 +5,19 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
 
+	"seckill/e2e/saletest"
+	"seckill/internal/batch"
 	"seckill/internal/problem"
+	"seckill/lab/fixture"
 	"seckill/stack/rig"
 	"seckill/stack/settings"
 	"seckill/stack/stacktest"
@@ -51,36 +55,37 @@ func TestRolesApart(t *testing.T) {
 	})
 
 	t.Run("a unit returned through one API is sold by the other", func(t *testing.T) {
-		first, second := shopOf(t, &stack.Settings), shopOf(t, &stack.Settings)
-		first.operator.URL, second.operator.URL = stack.Processes(rig.API)[0].URLs[rig.API], stack.Processes(rig.API)[1].URLs[rig.API]
-		sale := first.open("returned", "saga", 1)
-		purchase, err := first.buy(sale, "li", "key")
-		require.NoError(t, err)
-		_, err = second.buy(sale, "wang", "key")
-		require.True(t, hasCode(err, problem.SoldOut), err)
+		through := func(instance int) *rig.Rig {
+			direct := stack.Settings
+			direct.URL = stack.Processes(rig.API)[instance].URLs[rig.API]
+			return rig.Attach(direct)
+		}
+		first := saletest.OneEach(t, through(0), batch.Saga, 1)
+		second := saletest.At(t, through(1), first.ID)
+		id := first.OrderAs("li")
+		second.RequireRefusal("wang", problem.SoldOut)
 
-		_, err = first.buyer("li").Cancel(t.Context(), purchase.ID)
+		_, err := first.As("li").Cancel(t.Context(), id)
 		require.NoError(t, err)
-		require.Eventually(t, func() bool {
-			_, err := second.buy(sale, "wang", "key")
-			return err == nil
-		}, patience, poll)
-		second.expectOrders(sale, 1)
+		second.ExpectOrders(1, second.Buy("wang"))
 	})
 
 	t.Run("a rolling restart fails no purchase", func(t *testing.T) {
-		s := shopOf(t, &stack.Settings)
-		var buyers atomic.Int64
 		var rolled atomic.Bool
-		var crowd errgroup.Group
-		for _, mode := range modes {
-			sale := s.open("rolling-"+string(mode), mode, 1_000_000)
-			for range 4 {
-				crowd.Go(func() (err error) {
-					for err == nil && !rolled.Load() {
-						_, err = s.buy(sale, fmt.Sprint("buyer-", buyers.Add(1)), "key")
+		var crowd sync.WaitGroup
+		var sales []saletest.Sale
+		const lanes = 4
+		told := make([][lanes][]string, len(saletest.Modes))
+		for n, mode := range saletest.Modes {
+			s := saletest.OneEach(t, stack, mode, 1_000_000)
+			sales = append(sales, s)
+			for lane := range lanes {
+				crowd.Go(func() {
+					for turn := 0; !rolled.Load() && !t.Failed(); turn++ {
+						purchase, err := s.Follow(s.Own(fmt.Sprint(lane, "-", turn)), "key")
+						assert.Equal(t, "ordered", fixture.Outcome(purchase, err))
+						told[n][lane] = append(told[n][lane], purchase.ID)
 					}
-					return err
 				})
 			}
 		}
@@ -89,10 +94,11 @@ func TestRolesApart(t *testing.T) {
 			assert.NoError(t, instance.Start(t.Context()))
 		}
 		rolled.Store(true)
-		require.NoError(t, crowd.Wait())
-		require.Len(t, s.told, len(modes))
-		for sale, ordered := range s.told {
-			s.expectOrders(sale, len(ordered))
+		crowd.Wait()
+		for n, s := range sales {
+			ordered := slices.Concat(told[n][:]...)
+			require.NotEmpty(t, ordered)
+			s.ExpectOrders(len(ordered), ordered...)
 		}
 	})
 

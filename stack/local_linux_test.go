@@ -16,6 +16,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"seckill/e2e/books"
+	"seckill/e2e/saletest"
+	"seckill/internal/batch"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
 	"seckill/stack/statefile"
@@ -27,26 +29,26 @@ func TestLocalModeKeepsItsDataThroughCtrlCAndKill(t *testing.T) {
 	require.Error(t, term.command("env").Run(), "env before serve")
 	serve, first := term.serve()
 	require.Len(t, term.processes(), 3)
-	sale := first.open("kept", "saga", 3)
+	sale := saletest.OneEach(t, first, batch.Saga, 3).ID
 	assert.Contains(t, refused(t, rig.Environment(nil), "--port=0", "--dir", filepath.Join(term.dir, ".seckill")), "is in use by another `seckill serve`")
 
 	// A lock on the sale's row keeps a buyer waiting until the API has closed its port.
-	lock, err := books.Connect(t, first.settings.StockDSN).Begin()
+	lock, err := books.Connect(t, first.StockDSN).Begin()
 	require.NoError(t, err)
 	_, err = lock.Exec("SELECT id FROM sales FOR UPDATE")
 	require.NoError(t, err)
 	told := make(chan shopapi.PurchaseStatus, 1)
 	go func() {
-		purchase, _ := first.buyer("during Ctrl-C").Buy(t.Context(), sale, "", shopapi.NewPurchase{}, 30)
+		purchase, _ := first.Buyer("during Ctrl-C").Buy(t.Context(), sale, "", shopapi.NewPurchase{}, 30)
 		told <- purchase.Status
 	}()
 	require.Eventually(t, func() bool {
-		stats, err := first.operator.Stats(t.Context(), sale)
+		stats, err := first.Operator.Stats(t.Context(), sale)
 		return err == nil && stats.Queued == 1
 	}, patience, poll)
 	ctrlC(t, serve, func() {
 		require.Eventually(t, func() bool {
-			_, err := first.operator.Sale(t.Context(), sale)
+			_, err := first.Operator.Sale(t.Context(), sale)
 			return errors.Is(err, syscall.ECONNREFUSED)
 		}, patience, poll)
 		require.NoError(t, lock.Rollback())
@@ -57,16 +59,16 @@ func TestLocalModeKeepsItsDataThroughCtrlCAndKill(t *testing.T) {
 	serve, second := term.serve()
 	token, err := term.command("token", "before the kill").Output()
 	require.NoError(t, err)
-	_, err = second.operator.As(strings.TrimSpace(string(token))).Buy(t.Context(), sale, "", shopapi.NewPurchase{}, 0)
+	_, err = second.Operator.As(strings.TrimSpace(string(token))).Buy(t.Context(), sale, "", shopapi.NewPurchase{}, 0)
 	require.NoError(t, err)
 	require.NoError(t, serve.Process.Kill())
 	require.Error(t, serve.Wait())
 	require.Error(t, term.command("env").Run(), "env after kill -9")
 
 	serve, third := term.serve()
-	third.expectOrders(sale, 2)
-	assert.Equal(t, first.settings.Secrets, third.settings.Secrets)
-	assert.Equal(t, first.settings.StockURL, third.settings.StockURL, "DTM has stored this URL")
+	saletest.At(t, third, sale).ExpectOrders(2)
+	assert.Equal(t, first.Secrets, third.Secrets)
+	assert.Equal(t, first.StockURL, third.StockURL, "DTM has stored this URL")
 	require.NoError(t, serve.Process.Kill())
 	term.expectNoProcess()
 }
@@ -83,8 +85,7 @@ func TestLocalModeRunsAsAnOrdinaryUser(t *testing.T) {
 	}
 	term.env = append(term.env, "PATH=/usr/local/bin:/usr/bin:/bin") // Debian's default, without /usr/sbin
 	serve, s := term.serve()
-	_, err := s.buy(s.open("ordinary", "tcc", 1), "li", "key")
-	require.NoError(t, err)
+	saletest.OneEach(t, s, batch.TCC, 1).Order("li", "key")
 	for _, file := range []string{".", "settings.json", "secrets/operator_token", "mysql/password", "redis/redis.conf"} {
 		info, err := os.Stat(filepath.Join(term.dir, ".seckill", file))
 		require.NoError(t, err)

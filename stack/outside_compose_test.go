@@ -85,7 +85,7 @@ func TestOutsideComposeSettingsRunASale(t *testing.T) {
 		plain.up(name)
 		all.Take(plain.variables(name))
 	}
-	shopOf(t, &all).sellOut()
+	sellOut(t, rig.Attach(all))
 }
 
 type plainCompose struct {

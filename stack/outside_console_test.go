@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"seckill/e2e/books"
+	"seckill/e2e/saletest"
 	"seckill/internal/batch"
 	"seckill/orchestrator/dtmapi"
 	"seckill/stack/rig"
@@ -22,10 +23,8 @@ import (
 func TestOutsideConsoleOnAnUnmodifiedDTM(t *testing.T) {
 	dtm, _ := unmodifiedDTM(t)
 	stack := stacktest.Stack(t, rig.Options{Without: []rig.Role{rig.Orchestrator}, Settings: map[string]string{"SECKILL_DTM_URL": dtm.URL}})
-	shop := shopOf(t, &stack.Settings)
-	sale := shop.open("console", batch.Saga, 1)
-	shop.crowd(sale, 0, 1)
-	shop.expectOrders(sale, 1)
+	sale := saletest.Named(t, stack, "console", batch.Saga, 1)
+	sale.ExpectOrders(1, sale.AskTwice(1, sale.Follow)...)
 	for i := range 50 { // a full page, after which this DTM offers another
 		require.NoError(t, dtm.Prepare(t.Context(), dtmapi.Request{GID: fmt.Sprint("open-", i), Type: "tcc", TimeoutSeconds: 3600}))
 	}

@@ -23,6 +23,6 @@ func TestOutsideLocalModeOnAnOldMySQL(t *testing.T) {
 	term := newTerminal(t)
 	term.env = append(term.env, "PATH="+filepath.Dir(old)+":"+programs)
 	_, s := term.serve()
-	require.Equal(t, []string{"8.0.19"}, books.Connect(t, s.settings.StockDSN).Column("SELECT VERSION()"))
-	s.sellOut()
+	require.Equal(t, []string{"8.0.19"}, books.Connect(t, s.StockDSN).Column("SELECT VERSION()"))
+	sellOut(t, s)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"seckill/e2e/saletest"
 	"seckill/internal/batch"
 	"seckill/lab/faults"
 	"seckill/stack/rig"
@@ -32,9 +33,7 @@ func (b *brokered) awaitHolds(count int) {
 // expectAllAcknowledged stops the consumer, which puts whatever it has not acknowledged back in the queue.
 func (b *brokered) expectAllAcknowledged() {
 	b.t.Helper()
-	b.open("last", batch.Saga, 1)
-	_, err := b.buy("last", "li", "key")
-	require.NoError(b.t, err)
+	saletest.Named(b.t, b.stack, "last", batch.Saga, 1).Order("li", "key")
 	require.NoError(b.t, b.api.Stop())
 	channel := b.channel()
 	require.EventuallyWithT(b.t, func(c *assert.CollectT) {
@@ -46,9 +45,9 @@ func (b *brokered) expectAllAcknowledged() {
 }
 
 func messageOutlivesCrashes(t *testing.T, b *brokered) {
-	sale := b.open("drop", batch.Saga, 5)
-	b.stall(sale)
-	id := b.enqueue(sale, "li")
+	sale := saletest.Named(t, b.stack, "drop", batch.Saga, 5)
+	b.stall(sale.ID)
+	id := sale.Queue("li")
 	b.awaitHolds(1)
 	b.awaitLog("delayed, and trying again") // by now the broker has long since confirmed the message
 	b.api.Kill()
@@ -66,7 +65,7 @@ func messageOutlivesCrashes(t *testing.T, b *brokered) {
 	b.network.SetRule(nil)
 	require.NoError(t, b.api.Start(t.Context()))
 	b.awaitLog("delivered a batch again")
-	assert.Equal(t, []string{id}, b.Agree(sale, 1))
+	assert.Equal(t, []string{id}, b.Agree(sale.ID, 1))
 	b.expectAllAcknowledged()
 }
 
@@ -79,17 +78,17 @@ func unreadableMessages(t *testing.T, b *brokered) {
 }
 
 func staleMessages(t *testing.T, b *brokered) {
-	for _, mode := range modes {
-		sale := b.open(string(mode), mode, 5)
-		b.stall(sale)
-		id := b.enqueue(sale, "li")
+	for _, mode := range saletest.Modes {
+		sale := saletest.Named(t, b.stack, string(mode), mode, 5)
+		b.stall(sale.ID)
+		id := sale.Queue("li")
 		var gids []string
 		require.Eventually(t, func() bool {
-			gids = b.Stock.Column("SELECT gid FROM holds WHERE sale_id = ?", sale)
+			gids = b.Stock.Column("SELECT gid FROM holds WHERE sale_id = ?", sale.ID)
 			return len(gids) == 1
 		}, patience, poll)
 		root, _, _ := strings.Cut(gids[0], ".")
-		forged := fmt.Sprintf(`[{"terms":{"sale":%q,"mode":%q,"limit":1},"purchases":[{"id":"free","buyer":"wu","qty":1}]}]`, sale, mode)
+		forged := fmt.Sprintf(`[{"terms":{"sale":%q,"mode":%q,"limit":1},"purchases":[{"id":"free","buyer":"wu","qty":1}]}]`, sale.ID, mode)
 		var copies []string
 		for shard := range 16 {
 			for _, gid := range []string{root, "never-sealed"} {
@@ -98,23 +97,22 @@ func staleMessages(t *testing.T, b *brokered) {
 		}
 		b.publish(copies...)
 		b.network.SetRule(nil)
-		b.Agree(sale, 1)
+		b.Agree(sale.ID, 1)
 		b.publish(copies...)
-		assert.Equal(t, []string{id}, b.Agree(sale, 1))
+		assert.Equal(t, []string{id}, b.Agree(sale.ID, 1))
 	}
 	b.expectAllAcknowledged()
-	assert.Len(t, b.Orders.Column("SELECT id FROM orders WHERE sale_id <> 'last'"), len(modes))
+	assert.Len(t, b.Orders.Column("SELECT id FROM orders WHERE sale_id <> 'last'"), len(saletest.Modes))
 }
 
 func stalledBatches(t *testing.T, b *brokered) {
 	const stalled = 6 // more than there are lanes
 	b.stall("stalled")
 	for n := range stalled {
-		b.enqueue(b.open(fmt.Sprint("stalled-", n), batch.Saga, 1), "li")
+		saletest.Named(t, b.stack, fmt.Sprint("stalled-", n), batch.Saga, 1).Queue("li")
 	}
 	b.awaitHolds(stalled)
-	_, err := b.buy(b.open("other", batch.Saga, 1), "li", "key")
-	require.NoError(t, err)
+	saletest.Named(t, b.stack, "other", batch.Saga, 1).Order("li", "key")
 	b.network.SetRule(nil)
 	for n := range stalled {
 		b.Agree(fmt.Sprint("stalled-", n), 1)
@@ -122,11 +120,11 @@ func stalledBatches(t *testing.T, b *brokered) {
 }
 
 func brokerOutages(t *testing.T, b *brokered) {
-	sale := b.open("drop", batch.TCC, 5)
+	sale := saletest.Named(t, b.stack, "drop", batch.TCC, 5)
 	_, err := b.channel().QueueDelete(b.queue, false, false, false)
 	require.NoError(t, err)
-	b.enqueue(sale, "li")
-	b.Agree(sale, 1)
+	sale.Queue("li")
+	b.Agree(sale.ID, 1)
 
 	for n, outage := range []struct{ begin, end func() }{
 		{b.broker.Freeze, b.broker.Thaw},
@@ -134,10 +132,10 @@ func brokerOutages(t *testing.T, b *brokered) {
 	} {
 		delays := strings.Count(b.log(), "a batch is delayed")
 		outage.begin()
-		b.enqueue(sale, fmt.Sprint("buyer-", n))
+		sale.Queue(fmt.Sprint("buyer-", n))
 		require.Eventually(t, func() bool { return strings.Count(b.log(), "a batch is delayed") > delays }, patience, poll)
-		b.Agree(sale, 1+n)
+		b.Agree(sale.ID, 1+n)
 		outage.end()
-		b.Agree(sale, 2+n)
+		b.Agree(sale.ID, 2+n)
 	}
 }

@@ -19,7 +19,7 @@ func TestOutsideRabbitMQ4CountsWhatAQuorumQueueDeliversTooOften(t *testing.T) {
 	require.NoError(t, err)
 	defer broker.Close()
 	b := startBrokered(t, broker)
-	b.sellOut()
+	sellOut(t, b.stack)
 	require.NoError(t, b.api.Stop())
 	_, err = b.channel().QueuePurge(b.queue, false)
 	require.NoError(t, err)

@@ -14,7 +14,6 @@ import (
 	"seckill/e2e/books"
 	"seckill/e2e/saletest"
 	"seckill/lab/faults"
-	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
 	"seckill/stack/servers"
 	"seckill/stack/stacktest"
@@ -59,8 +58,9 @@ func TestOutsideRabbitMQ(t *testing.T) {
 
 // brokered is a stack whose batches go through RabbitMQ.
 type brokered struct {
-	*shop
 	books.Books
+	t       *testing.T
+	stack   *rig.Rig
 	api     *rig.Instance
 	broker  *servers.RabbitMQ
 	network *faults.Proxy
@@ -71,7 +71,7 @@ func startBrokered(t *testing.T, broker *servers.RabbitMQ) *brokered {
 	t.Helper()
 	stack, network := saletest.Faulty(t, rig.Options{Settings: map[string]string{"SECKILL_RABBITMQ_URL": broker.URL}})
 	b := &brokered{
-		shop: shopOf(t, &stack.Settings), Books: books.Open(t, stack.StockDSN, stack.OrderDSN),
+		t: t, stack: stack, Books: books.Open(t, stack.StockDSN, stack.OrderDSN),
 		api: stack.Process(rig.API), broker: broker, network: network, queue: stack.RedisPrefix + ".batches",
 	}
 	b.awaitLog("as=consumer")
@@ -86,13 +86,6 @@ func (b *brokered) log() string {
 func (b *brokered) awaitLog(part string) {
 	b.t.Helper()
 	require.Eventually(b.t, func() bool { return strings.Contains(b.log(), part) }, patience, poll, part)
-}
-
-func (b *brokered) enqueue(sale, buyer string) string {
-	b.t.Helper()
-	purchase, err := b.buyer(buyer).Buy(b.t.Context(), sale, "", shopapi.NewPurchase{}, 0)
-	require.NoError(b.t, err)
-	return purchase.ID
 }
 
 // channel is the test's own line to the broker.

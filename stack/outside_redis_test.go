@@ -11,6 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"seckill/e2e/saletest"
+	"seckill/internal/batch"
 	"seckill/stack/rig"
 	"seckill/stack/servers"
 	"seckill/stack/stacktest"
@@ -58,10 +60,8 @@ func TestOutsideRedisClusterWithACertificateForEachNode(t *testing.T) {
 	}})
 	sellOut(t, stack)
 
-	s := shopOf(t, &stack.Settings)
 	for n := range 32 {
-		_, err := s.buy(s.open(fmt.Sprint("spread-", n), modes[n%2], 1), "li", "key")
-		require.NoError(t, err)
+		saletest.Named(t, stack, fmt.Sprint("spread-", n), saletest.Modes[n%2], 1).Order("li", "key")
 	}
 	for _, node := range cluster.Masters {
 		assert.NotEmpty(t, node.Do(t.Context(), "KEYS", "*spread-*").Val(), "no sale lives on %s", node.Address)
@@ -76,12 +76,9 @@ func TestOutsideValkeyWithItsSentinels(t *testing.T) {
 	stack := stacktest.Stack(t, rig.Options{Settings: map[string]string{"SECKILL_REDIS_URL": group.URL}})
 	assert.Contains(t, refused(t, append(stack.Env(), "SECKILL_REDIS_URL="+group.Sentinels[0].URL), "--role=api", "--port=0"), "add ?master_name=NAME")
 
-	s := shopOf(t, &stack.Settings)
-	s.faulty = true
-	sale := s.open("before", "saga", 20)
-	s.crowd(sale, 0, 10)
+	s := saletest.OneEach(t, stack, batch.Saga, 20)
+	before := s.AskTwice(10, s.Insist)
 	require.NoError(t, group.FailOver(t.Context()))
-	s.crowd(sale, 0, 30)
-	s.expectOrders(sale, 20)
+	s.ExpectOrders(20, append(before, s.AskTwice(30, s.Insist)...)...)
 	sellOut(t, stack)
 }

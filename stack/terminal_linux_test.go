@@ -37,7 +37,7 @@ func (term *terminal) command(args ...string) *exec.Cmd {
 }
 
 // serve starts `seckill serve`, waits for `seckill env`, and exports what that prints.
-func (term *terminal) serve() (*exec.Cmd, *shop) {
+func (term *terminal) serve() (*exec.Cmd, *rig.Rig) {
 	serve := term.command("serve", "--port=0")
 	serve.Stdout, serve.Stderr = term.t.Output(), term.t.Output()
 	require.NoError(term.t, serve.Start())
@@ -55,7 +55,7 @@ func (term *terminal) serve() (*exec.Cmd, *shop) {
 	term.env = rig.Environment(variables)
 	var printed settings.Settings
 	printed.Take(variables)
-	return serve, shopOf(term.t, &printed)
+	return serve, rig.Attach(printed)
 }
 
 // processes returns the ids of those that work in the terminal's directory or below it, as the servers do.

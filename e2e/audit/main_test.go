@@ -2,8 +2,6 @@
 package audit_test
 
 import (
-	"errors"
-	"os/exec"
 	"slices"
 	"testing"
 
@@ -34,15 +32,9 @@ func find(t *testing.T, findings []shopapi.Finding, kind string) shopapi.Finding
 // exitStatus runs `seckill audit`.
 func exitStatus(s saletest.Sale, flags ...string) int {
 	s.T.Helper()
-	command := exec.CommandContext(s.T.Context(), stacktest.Binary(s.T), append([]string{"audit", s.ID}, flags...)...)
-	command.Env = s.Stack.Env()
-	output, err := command.CombinedOutput()
-	s.T.Logf("%s", output)
-	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
-		return exit.ExitCode()
-	}
-	require.NoError(s.T, err)
-	return 0
+	status, stdout, stderr := s.Command(append([]string{"audit", s.ID}, flags...)...)
+	s.T.Log(stdout, stderr)
+	return status
 }
 
 func state(s saletest.Sale, id string) []string {

@@ -33,7 +33,7 @@ func (s sale) awaitOrder(buyer string) (id string) {
 }
 
 func TestEachUnitThatComesBackGoesToTheNextEntrantAndNeverToAPoller(t *testing.T) {
-	inBothModes(t, func(t *testing.T, mode batch.Mode) {
+	saletest.InBothModes(t, func(t *testing.T, mode batch.Mode) {
 		s := newSale(t, mode, 2, fixture.Draw())
 		buyers, before := s.enterAll(7, oneUnit), s.shown()
 		assert.Empty(t, before.Draw.Seed)

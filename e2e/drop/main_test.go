@@ -32,14 +32,7 @@ type sale struct{ saletest.Sale }
 func newSale(t *testing.T, mode batch.Mode, stock int64, terms ...fixture.Term) sale {
 	t.Helper()
 	t.Parallel()
-	return sale{saletest.New(t, stacktest.PackageStack(t), mode, stock, append([]fixture.Term{fixture.Limit(1)}, terms...)...)}
-}
-
-func inBothModes(t *testing.T, test func(*testing.T, batch.Mode)) {
-	t.Parallel()
-	for _, mode := range saletest.Modes {
-		t.Run(string(mode), func(t *testing.T) { test(t, mode) })
-	}
+	return sale{saletest.OneEach(t, stacktest.PackageStack(t), mode, stock, terms...)}
 }
 
 func (s sale) path() shopapi.SalePath { return shopapi.SalePath{Sale: s.ID} }

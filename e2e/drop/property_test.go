@@ -21,7 +21,7 @@ var seed = flag.Uint64("seed", 1, "picks the steps of the property test")
 
 func TestRandomConcurrentStepsInADrawWithVariantsKeepEveryPromise(t *testing.T) {
 	const actors, steps = 6, 60
-	inBothModes(t, func(t *testing.T, mode batch.Mode) {
+	saletest.InBothModes(t, func(t *testing.T, mode batch.Mode) {
 		t.Logf("-seed %d", *seed)
 		s := newSale(t, mode, 5, fixture.Draw(), fixture.Limit(3), fixture.Variants("S", "M", "L"))
 		act := func(round uint64, step func(*rand.Rand, string) error) {

@@ -18,7 +18,7 @@ import (
 var sizes = []string{"38", "39", "40", "41", "42", "42 2/3", "44", "45"}
 
 func TestBuyersWhoAskForEverySizeAtOnceGetOnePairEach(t *testing.T) {
-	inBothModes(t, func(t *testing.T, mode batch.Mode) {
+	saletest.InBothModes(t, func(t *testing.T, mode batch.Mode) {
 		s := newSale(t, mode, 30, fixture.Variants(sizes...))
 		answers := fixture.Crowd(30*len(sizes), func(i int) string { return s.buy(fmt.Sprint(i/len(sizes)), sizes[i%len(sizes)]) })
 		assert.Equal(t, map[string]int{"ordered": 30, "limit_reached": 210}, answers)
@@ -29,7 +29,7 @@ func TestBuyersWhoAskForEverySizeAtOnceGetOnePairEach(t *testing.T) {
 }
 
 func TestTheDatabasesKeepEachStockAndTheOneLimitWhateverRedisSays(t *testing.T) {
-	inBothModes(t, func(t *testing.T, mode batch.Mode) {
+	saletest.InBothModes(t, func(t *testing.T, mode batch.Mode) {
 		s := newSale(t, mode, 1, fixture.Variants("S", "M"))
 		require.NoError(t, s.Stack.Gates.SetLimit(t.Context(), s.ID, 5))
 		require.Equal(t, "ordered", s.buy("ann", "S"))

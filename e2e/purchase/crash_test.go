@@ -47,7 +47,7 @@ func TestEveryoneToldQueuedHasTheirOrderAfterAKill(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			const buyers = 600
-			sales := []saletest.Sale{open(t, stack, batch.Saga, buyers), open(t, stack, batch.TCC, buyers)}
+			sales := []saletest.Sale{saletest.OneEach(t, stack, batch.Saga, buyers), saletest.OneEach(t, stack, batch.TCC, buyers)}
 			var told [2][buyers]string
 			var count atomic.Int64
 			answers := fixture.Crowd(2*buyers, func(n int) string {
@@ -84,7 +84,7 @@ func TestTwoWipesDuringASaleSellExactlyTheStock(t *testing.T) {
 	stack, _ := proxied(t, rig.Options{})
 	for _, mode := range saletest.Modes {
 		const stock, buyers, keys = 300, 300, 3
-		s := open(t, stack, mode, stock, fixture.Limit(2))
+		s := saletest.OneEach(t, stack, mode, stock, fixture.Limit(2))
 		var mu sync.Mutex
 		told := map[string]bool{}
 		answers := fixture.Crowd(buyers*keys, func(n int) string {
@@ -112,7 +112,7 @@ func TestTwoWipesDuringASaleSellExactlyTheStock(t *testing.T) {
 func TestAfterAWipeKeysReplayAndOnlyQueuedPurchasesAreGone(t *testing.T) {
 	stack, network := proxied(t, rig.Options{})
 	for _, mode := range saletest.Modes {
-		s := open(t, stack, mode, 10)
+		s := saletest.OneEach(t, stack, mode, 10)
 		kept, cancelled := s.Order("li", "key"), s.Order("wu", "key")
 		_, err := stack.Buyer("wu").Cancel(t.Context(), cancelled)
 		require.NoError(t, err)

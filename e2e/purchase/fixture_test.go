@@ -7,7 +7,6 @@ import (
 
 	"seckill/e2e/books"
 	"seckill/e2e/saletest"
-	"seckill/internal/batch"
 	"seckill/lab/faults"
 	"seckill/lab/fixture"
 	"seckill/stack/rig"
@@ -21,18 +20,12 @@ func TestMain(m *testing.M) {
 
 const wait = saletest.Wait
 
-// open creates a sale with a limit of one unit.
-func open(t *testing.T, stack *rig.Rig, mode batch.Mode, stock int64, terms ...fixture.Term) saletest.Sale {
-	t.Helper()
-	return saletest.New(t, stack, mode, stock, append([]fixture.Term{fixture.Limit(1)}, terms...)...)
-}
-
 // eachMode runs test on a sale of each mode, on the stack that the package shares.
 func eachMode(t *testing.T, stock int64, test func(*testing.T, saletest.Sale), terms ...fixture.Term) {
 	t.Helper()
 	t.Parallel()
 	for _, mode := range saletest.Modes {
-		t.Run(string(mode), func(t *testing.T) { test(t, open(t, stacktest.PackageStack(t), mode, stock, terms...)) })
+		t.Run(string(mode), func(t *testing.T) { test(t, saletest.OneEach(t, stacktest.PackageStack(t), mode, stock, terms...)) })
 	}
 }
 

@@ -22,7 +22,7 @@ import (
 func TestTheDatabasesRefuseWhatAWrongGateAdmits(t *testing.T) {
 	stack, network := proxied(t, rig.Options{})
 	for _, mode := range saletest.Modes {
-		high, forgetful := open(t, stack, mode, 20), open(t, stack, mode, 20)
+		high, forgetful := saletest.OneEach(t, stack, mode, 20), saletest.OneEach(t, stack, mode, 20)
 		forgetful.Order("li", "first")
 		// Without the stock service nothing settles, and the reconciler cannot mend the gates before the test has used them.
 		network.SetRule(cutOff(rig.Stock))
@@ -73,7 +73,7 @@ func TestAChangeOfASaleReachesTheGateThoughItsAPIDiedBetweenTheTwo(t *testing.T)
 
 func TestAReturnThatIsRelayedAgainAndAgainComesBackOnce(t *testing.T) {
 	stack, network := proxied(t, rig.Options{})
-	s := open(t, stack, batch.Saga, 1)
+	s := saletest.OneEach(t, stack, batch.Saga, 1)
 	var attempts atomic.Int64
 	network.SetRule(func(call faults.Call) faults.Fault {
 		return faults.Fault{DropRequest: call.Path == string(orderapi.Clear) && attempts.Add(1) > 0}
@@ -91,7 +91,7 @@ func TestAReturnThatIsRelayedAgainAndAgainComesBackOnce(t *testing.T) {
 
 func TestTwoAPIInstancesShareOutcomesAndReturns(t *testing.T) {
 	stack, network := proxied(t, rig.Options{Instances: map[rig.Role]int{rig.API: 2}})
-	s := open(t, stack, batch.Saga, 1)
+	s := saletest.OneEach(t, stack, batch.Saga, 1)
 	at := func(instance int, name string) shopapi.Client {
 		return shopapi.Client{URL: stack.Processes(rig.API)[instance].URLs[rig.API], Token: stack.Token(name)}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"seckill/e2e/books"
+	"seckill/e2e/saletest"
 	"seckill/internal/batch"
 	"seckill/internal/jsonx"
 	"seckill/lab/faults"
@@ -55,7 +56,7 @@ func awaitMetrics(t *testing.T, url string, bounds map[string][2]float64) {
 
 func TestMetricsAndLogsFollowASaleAsDocumented(t *testing.T) {
 	stack, network := proxied(t, rig.Options{Settings: map[string]string{"SECKILL_LOG_FORMAT": "json", "SECKILL_LOG_LEVEL": "debug"}})
-	api, s := stack.Process(rig.API), open(t, stack, batch.Saga, 2)
+	api, s := stack.Process(rig.API), saletest.OneEach(t, stack, batch.Saga, 2)
 	const many = 1e9
 	awaitMetrics(t, api.MetricsURL, map[string][2]float64{`compensations_total{cause="interrupted",mode="tcc"}`: {0, 0}, "gate_rebuilds_total": {0, 0}})
 
@@ -101,7 +102,7 @@ func TestMetricsAndLogsFollowASaleAsDocumented(t *testing.T) {
 	defer endpoint.Close()
 	_, err = shopapi.PutWebhook.Call(t.Context(), stack.Operator, shopapi.WebhookRequest{Name: "deaf", Body: shopapi.NewWebhook{URL: endpoint.URL}})
 	require.NoError(t, err)
-	open(t, stack, batch.Saga, 1)
+	saletest.OneEach(t, stack, batch.Saga, 1)
 	awaitMetrics(t, api.MetricsURL, map[string][2]float64{
 		`webhook_deliveries_total{result="failed",webhook="deaf"}`: {1, many}, `webhook_retrying{webhook="deaf"}`: {1, many}, `webhook_lag_seconds{webhook="deaf"}`: {0, many},
 	})

@@ -21,7 +21,7 @@ import (
 func TestTheLimitHoldsWhileTheOrderDatabaseIsStalled(t *testing.T) {
 	stack, _ := proxied(t, rig.Options{})
 	for _, mode := range saletest.Modes {
-		s := open(t, stack, mode, 10)
+		s := saletest.OneEach(t, stack, mode, 10)
 		stall, err := s.Orders.Conn(t.Context())
 		require.NoError(t, err)
 		_, err = stall.ExecContext(t.Context(), "LOCK TABLES buyer_units WRITE")
@@ -44,7 +44,7 @@ func TestAnAPIKilledBeforeTheSubmitMakesTheOrderAfterItsRestart(t *testing.T) {
 	network.SetRule(cutOff(rig.Orchestrator))
 	queued := map[saletest.Sale]string{}
 	for _, mode := range saletest.Modes {
-		s := open(t, stack, mode, 10)
+		s := saletest.OneEach(t, stack, mode, 10)
 		purchase, err := s.Ask("li", "", 0)
 		require.NoError(t, err)
 		queued[s] = purchase.ID
@@ -65,7 +65,7 @@ func TestTransactionsThatTimeOutOnOneRowsLockAllSucceed(t *testing.T) {
 	dsn.Params = map[string]string{"innodb_lock_wait_timeout": "1"}
 	stack, _ := proxied(t, rig.Options{Settings: map[string]string{"SECKILL_STOCK_DSN": dsn.FormatDSN(), "SECKILL_BATCH": "1", "SECKILL_LANES": "64"}})
 	for _, mode := range saletest.Modes {
-		s := open(t, stack, mode, 64)
+		s := saletest.OneEach(t, stack, mode, 64)
 		locker, err := s.Stock.Begin()
 		require.NoError(t, err)
 		_, err = locker.Exec("UPDATE sales SET name = 'locked' WHERE id = ?", s.ID)
@@ -83,7 +83,7 @@ func TestABacklogMovesAgainThoughDTMsNextRetryIsFarAhead(t *testing.T) {
 	network.SetRule(func(call faults.Call) faults.Fault {
 		return faults.Fault{DropRequest: call.Op == "action" || call.Op == "confirm"}
 	})
-	sales := []saletest.Sale{open(t, stack, batch.Saga, 1), open(t, stack, batch.TCC, 1)}
+	sales := []saletest.Sale{saletest.OneEach(t, stack, batch.Saga, 1), saletest.OneEach(t, stack, batch.TCC, 1)}
 	for _, s := range sales {
 		require.Equal(t, "queued", fixture.Outcome(s.Ask("li", "key", 0)))
 	}

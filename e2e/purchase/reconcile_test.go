@@ -63,7 +63,7 @@ func TestAGateThatIsTooLowIsMendedWhileBuyersBuyAndCancel(t *testing.T) {
 
 func TestTheReconcilersWorkFollowsTheLiveSales(t *testing.T) {
 	stack, network := proxied(t, rig.Options{})
-	live, ended := open(t, stack, batch.Saga, 5), open(t, stack, batch.Saga, 5)
+	live, ended := saletest.OneEach(t, stack, batch.Saga, 5), saletest.OneEach(t, stack, batch.Saga, 5)
 	_, err := stack.Operator.Switch(t.Context(), ended.ID, "close")
 	require.NoError(t, err)
 	live.Stock.Change(`INSERT INTO sales (id, name, sku, total, available, price, currency, per_buyer_limit, starts_at, ends_at, pay_within,
@@ -82,7 +82,7 @@ func TestTheReconcilersWorkFollowsTheLiveSales(t *testing.T) {
 
 func TestAnIdleGateGoesAndIsBuiltAgainOnDemand(t *testing.T) {
 	t.Parallel()
-	s := open(t, stacktest.Stack(t, rig.Options{Without: []rig.Role{rig.Console}, Settings: map[string]string{"SECKILL_RETENTION": "2s"}}), batch.Saga, 2)
+	s := saletest.OneEach(t, stacktest.Stack(t, rig.Options{Without: []rig.Role{rig.Console}, Settings: map[string]string{"SECKILL_RETENTION": "2s"}}), batch.Saga, 2)
 	won := s.Order("li", "key")
 	s.Eventually(func(c *assert.CollectT) { require.False(c, s.HasGate()) })
 	assert.Equal(t, won, s.Order("li", "key"))
@@ -94,7 +94,7 @@ func TestAnIdleGateGoesAndIsBuiltAgainOnDemand(t *testing.T) {
 func TestAWithdrawalAndAPurchaseNeverBothGetTheSameUnit(t *testing.T) {
 	t.Parallel()
 	for range 10 {
-		s := open(t, stacktest.PackageStack(t), batch.Saga, 20)
+		s := saletest.OneEach(t, stacktest.PackageStack(t), batch.Saga, 20)
 		var withdrawal sync.WaitGroup
 		var refused error
 		answers := fixture.Crowd(20, func(n int) string {
@@ -115,7 +115,7 @@ func TestAWithdrawalAndAPurchaseNeverBothGetTheSameUnit(t *testing.T) {
 func TestAPurchaseThatIsQueuedWithNoEntryIsNamedAndItsUnitsReturn(t *testing.T) {
 	t.Parallel()
 	stack, network := saletest.Faulty(t, rig.Options{Without: []rig.Role{rig.Console}, Settings: map[string]string{"SECKILL_BATCH": "1", "SECKILL_LANES": "1"}})
-	s := open(t, stack, batch.Saga, 3)
+	s := saletest.OneEach(t, stack, batch.Saga, 3)
 	network.SetRule(cutOff(rig.Orchestrator))
 	s.Queue("first")
 	s.Queue("second")
@@ -139,7 +139,7 @@ func TestAPurchaseThatIsQueuedWithNoEntryIsNamedAndItsUnitsReturn(t *testing.T) 
 
 func TestAnUnusedSaleCanBeCorrectedOrDeletedAndAUsedOneOnlyInPart(t *testing.T) {
 	stack, network := proxied(t, rig.Options{})
-	s := open(t, stack, batch.Saga, 5)
+	s := saletest.OneEach(t, stack, batch.Saga, 5)
 	edit := func(change shopapi.SaleEdit) string {
 		_, err := stack.Operator.EditSale(t.Context(), s.ID, change)
 		return fixture.Outcome(shopapi.Purchase{Status: "edited"}, err)

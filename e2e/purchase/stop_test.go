@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"seckill/e2e/saletest"
 	"seckill/internal/batch"
 	"seckill/internal/rpc"
 	"seckill/internal/secret"
@@ -35,7 +36,7 @@ func TestAnAPIThatStopsSettlesItsQueueAndLeavesNoGoroutine(t *testing.T) {
 	server := httptest.NewServer(api.Handler())
 	stack.Operator.URL = server.URL
 
-	s := open(t, stack, batch.Saga, 200)
+	s := saletest.OneEach(t, stack, batch.Saga, 200)
 	require.Equal(t, map[string]int{"queued": 200}, fixture.Crowd(200, func(n int) string { return fixture.Outcome(s.Ask(buyer(n), "", 0)) }))
 	server.Close()
 	stop()

@@ -13,6 +13,7 @@ import (
 
 	"seckill/e2e/books"
 	"seckill/internal/batch"
+	"seckill/internal/problem"
 	"seckill/lab/fixture"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/redisconn"
@@ -38,13 +39,45 @@ type Sale struct {
 	T *testing.T
 }
 
-// New creates a sale under a fresh id.
+// New creates a sale under a fresh id, with the limit Limit.
 func New(t *testing.T, stack *rig.Rig, mode batch.Mode, stock int64, terms ...fixture.Term) Sale {
 	t.Helper()
-	id := string(mode) + "-" + statefile.NewSecret()[:8]
-	sale, err := fixture.Open(t.Context(), stack, id, mode, stock, append([]fixture.Term{fixture.Limit(Limit)}, terms...)...)
+	return OneEach(t, stack, mode, stock, append([]fixture.Term{fixture.Limit(Limit)}, terms...)...)
+}
+
+// OneEach is New with the API's default limit, of one unit for each buyer.
+func OneEach(t *testing.T, stack *rig.Rig, mode batch.Mode, stock int64, terms ...fixture.Term) Sale {
+	t.Helper()
+	return Named(t, stack, string(mode)+"-"+statefile.NewSecret()[:8], mode, stock, terms...)
+}
+
+// Named is OneEach under an id of the test's choosing.
+func Named(t *testing.T, stack *rig.Rig, id string, mode batch.Mode, stock int64, terms ...fixture.Term) Sale {
+	t.Helper()
+	_, err := fixture.Open(t.Context(), stack, id, mode, stock, terms...)
 	require.NoError(t, err)
-	return Sale{Sale: sale, Books: books.Open(t, stack.StockDSN, stack.OrderDSN), T: t}
+	return At(t, stack, id)
+}
+
+// At is for a sale that is created in some other way.
+func At(t *testing.T, stack *rig.Rig, id string) Sale {
+	t.Helper()
+	return Sale{Sale: fixture.Sale{ID: id, Stack: stack}, Books: books.Open(t, stack.StockDSN, stack.OrderDSN), T: t}
+}
+
+// InBothModes runs test in each mode, in parallel with other tests.
+func InBothModes(t *testing.T, test func(*testing.T, batch.Mode)) {
+	t.Helper()
+	t.Parallel()
+	for _, mode := range Modes {
+		t.Run(string(mode), func(t *testing.T) { test(t, mode) })
+	}
+}
+
+// RequireProblem ends the test unless err is the API's refusal with that code.
+func RequireProblem(t *testing.T, err error, code problem.Code) {
+	t.Helper()
+	require.True(t, problem.Is(err, code), "want %s, got %v", code, err)
 }
 
 // Ask requests one unit for the buyer of exactly that name, and waits up to that many seconds for the end.
@@ -71,6 +104,24 @@ func (s Sale) AwaitRemaining(units int64) {
 		require.NoError(c, err)
 		require.Equal(c, units, shown.Remaining)
 	})
+}
+
+// AwaitUnits waits until the gate and the stock database both show these figures.
+func (s Sale) AwaitUnits(remaining, total int64) {
+	s.T.Helper()
+	s.Eventually(func(c *assert.CollectT) {
+		shown, err := s.Stack.Operator.Sale(s.T.Context(), s.ID)
+		require.NoError(c, err)
+		stats, err := s.Stack.Operator.Stats(s.T.Context(), s.ID)
+		require.NoError(c, err)
+		require.Equal(c, []int64{remaining, remaining, total, total}, []int64{shown.Remaining, stats.Available, shown.Stock, stats.Total})
+	})
+}
+
+// MakeOverdue moves an order's deadline into the past, where the relay will find it.
+func (s Sale) MakeOverdue(id string) {
+	s.T.Helper()
+	s.Orders.Change("UPDATE orders SET pay_by = NOW() - INTERVAL 1 DAY WHERE id = ?", id)
 }
 
 // Send sends or replays the one purchase of a buyer whom no other sale has, and does not wait for its end.

@@ -6,8 +6,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"seckill/e2e/saletest"
+	"seckill/internal/batch"
 	"seckill/internal/problem"
-	"seckill/seckill-api/shopapi"
 	"seckill/stack/buyertoken"
 	"seckill/stack/rig"
 )
@@ -39,19 +40,19 @@ func TestSettingsForClients(t *testing.T) {
 	})
 
 	t.Run("a buyer past the rate takes nothing and slows nobody else", func(t *testing.T) {
-		s, b := newSale(t, stack, 1, shopapi.NewSale{}), newBrowser(t, stack)
+		s, b := saletest.OneEach(t, stack, batch.Saga, 1), newBrowser(t, stack)
 		for range 3 {
-			b.send(s.Token("eager"), "GET /v1/orders", "").is(http.StatusOK)
+			b.send(s.Stack.Token("eager"), "GET /v1/orders", "").is(http.StatusOK)
 		}
-		limited := b.send(s.Token("eager"), "POST /v1/sales/"+s.id+"/purchases", "").refuses(problem.RateLimited, "")
+		limited := b.send(s.Stack.Token("eager"), "POST /v1/sales/"+s.ID+"/purchases", "").refuses(problem.RateLimited, "")
 		require.NotEmpty(t, limited.header.Get("Retry-After"))
-		s.order("calm")
+		s.OrderAs("calm")
 	})
 
 	t.Run("both values of a secret work during its rotation", func(t *testing.T) {
-		s, b := newSale(t, stack, 1, shopapi.NewSale{}), newBrowser(t, stack)
-		order := "/orders/" + s.order("li")
-		b.send(buyertoken.Sign("the old secret, of at least 32 characters", s.buyer("li"), patience), "GET /v1"+order, "").is(http.StatusOK)
+		s, b := saletest.OneEach(t, stack, batch.Saga, 1), newBrowser(t, stack)
+		order := "/orders/" + s.OrderAs("li")
+		b.send(buyertoken.Sign("the old secret, of at least 32 characters", s.Own("li"), patience), "GET /v1"+order, "").is(http.StatusOK)
 		b.send("the-old-operator-token-of-32-characters", "GET /v1/admin/orders", "").is(http.StatusOK)
 		b.send("the-old-payment-token-of-32-characters", "GET /v1/admin"+order, "").is(http.StatusOK)
 		b.send("the-old-payment-token-of-32-characters", "GET /v1/admin/orders", "").refuses(problem.Forbidden, "")

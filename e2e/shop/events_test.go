@@ -8,33 +8,35 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"seckill/e2e/saletest"
+	"seckill/internal/batch"
 	"seckill/internal/page"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 )
 
-func (s sale) events(types ...orderapi.EventType) []shopapi.Event {
-	s.t.Helper()
-	list, err := shopapi.ListEvents.Call(s.t.Context(), s.Operator, shopapi.EventsQuery{Sale: s.id, Types: types})
-	require.NoError(s.t, err)
+func events(s saletest.Sale, types ...orderapi.EventType) []shopapi.Event {
+	s.T.Helper()
+	list, err := shopapi.ListEvents.Call(s.T.Context(), s.Stack.Operator, shopapi.EventsQuery{Sale: s.ID, Types: types})
+	require.NoError(s.T, err)
 	return list.Items
 }
 
 func TestEachChangeIsLoggedWithWhoMadeItAndWhy(t *testing.T) {
-	s, ctx := newSale(t, sharedStack(t), 2, shopapi.NewSale{}), t.Context()
-	name, member := hire(t, s.Rig, shopapi.Admin)
+	s, ctx := saletest.OneEach(t, sharedStack(t), batch.Saga, 2), t.Context()
+	name, member := hire(t, s.Stack, shopapi.Admin)
 	member.Reason = "the buyer rang: 50% & 坏了"
-	_, err := member.Refund(ctx, s.paidOrder("li"), true)
+	_, err := member.Refund(ctx, s.Pay(s.OrderAs("li")), true)
 	require.NoError(t, err)
-	_, err = s.as("wu").Cancel(ctx, s.order("wu"))
+	_, err = s.As("wu").Cancel(ctx, s.OrderAs("wu"))
 	require.NoError(t, err)
-	_, err = member.Switch(ctx, s.id, "pause")
+	_, err = member.Switch(ctx, s.ID, "pause")
 	require.NoError(t, err)
 
 	why := name + " " + member.Reason
 	require.EventuallyWithT(t, func(c *assert.CollectT) {
 		var logged []string
-		for _, event := range s.events(orderapi.EventOrderPaid, orderapi.EventOrderRefunded, orderapi.EventOrderCancelled, orderapi.EventSaleCreated, orderapi.EventSaleChanged) {
+		for _, event := range events(s, orderapi.EventOrderPaid, orderapi.EventOrderRefunded, orderapi.EventOrderCancelled, orderapi.EventSaleCreated, orderapi.EventSaleChanged) {
 			logged = append(logged, fmt.Sprint(event.Type, " ", event.Actor, " ", event.Reason))
 		}
 		require.ElementsMatch(c, []string{
@@ -44,17 +46,17 @@ func TestEachChangeIsLoggedWithWhoMadeItAndWhy(t *testing.T) {
 }
 
 func TestFeedWaitsForTheNextEventAndGoesOnFromItsCursor(t *testing.T) {
-	s, ctx := newSale(t, sharedStack(t), 1, shopapi.NewSale{}), t.Context()
-	id := s.order("li")
+	s, ctx := saletest.OneEach(t, sharedStack(t), batch.Saga, 1), t.Context()
+	id := s.OrderAs("li")
 	query := shopapi.EventsQuery{Order: id, Wait: 30}
-	first, err := shopapi.ListEvents.Call(ctx, s.Operator, query)
+	first, err := shopapi.ListEvents.Call(ctx, s.Stack.Operator, query)
 	require.NoError(t, err)
 	require.Len(t, first.Items, 1)
 
-	paying := time.AfterFunc(100*time.Millisecond, func() { _, _ = s.Payments.Pay(ctx, id, id, price) })
+	paying := time.AfterFunc(100*time.Millisecond, func() { _, _ = s.Stack.Payments.Pay(ctx, id, id, price) })
 	defer paying.Stop()
 	query.Request = page.Request{Cursor: *first.Next}
-	second, err := shopapi.ListEvents.Call(ctx, s.Operator, query)
+	second, err := shopapi.ListEvents.Call(ctx, s.Stack.Operator, query)
 	require.NoError(t, err)
 	require.Len(t, second.Items, 1)
 	require.Equal(t, orderapi.EventOrderPaid, second.Items[0].Type)

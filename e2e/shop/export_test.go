@@ -13,6 +13,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"seckill/e2e/saletest"
+	"seckill/internal/batch"
 	"seckill/internal/jsonx"
 	"seckill/internal/problem"
 	"seckill/order-svc/orderapi"
@@ -20,17 +22,17 @@ import (
 	"seckill/stack/rig"
 )
 
-func (s sale) exported(status orderapi.Status) (rows []map[string]string) {
-	s.t.Helper()
-	export, err := s.Operator.Export(s.t.Context(), s.id, status)
-	require.NoError(s.t, err)
+func exported(s saletest.Sale, status orderapi.Status) (rows []map[string]string) {
+	s.T.Helper()
+	export, err := s.Stack.Operator.Export(s.T.Context(), s.ID, status)
+	require.NoError(s.T, err)
 	defer export.Close()
 	whole, err := io.ReadAll(export)
-	require.NoError(s.t, err)
+	require.NoError(s.T, err)
 	text, marked := strings.CutPrefix(string(whole), "\ufeff")
-	require.True(s.t, marked, "Excel needs the byte order mark")
+	require.True(s.T, marked, "Excel needs the byte order mark")
 	records, err := csv.NewReader(strings.NewReader(text)).ReadAll()
-	require.NoError(s.t, err)
+	require.NoError(s.T, err)
 	for _, record := range records[1:] {
 		row := map[string]string{}
 		for i, column := range records[0] {
@@ -42,8 +44,8 @@ func (s sale) exported(status orderapi.Status) (rows []map[string]string) {
 }
 
 func TestExportKeepsUsersTextAsText(t *testing.T) {
-	s := newSale(t, sharedStack(t), 20, shopapi.NewSale{})
-	require.Empty(t, s.exported(""))
+	s := saletest.OneEach(t, sharedStack(t), batch.Saga, 20)
+	require.Empty(t, exported(s, ""))
 	cells := [][2]string{
 		{"=1+1", "'=1+1"}, {"+86", "'+86"}, {"-2", "'-2"}, {"@SUM(A1)", "'@SUM(A1)"}, {"\t=1", "'\t'=1"}, {"'x", "''x"},
 		{"007", "'007"}, {"4200001234202701020123456789", "'4200001234202701020123456789"},
@@ -51,18 +53,18 @@ func TestExportKeepsUsersTextAsText(t *testing.T) {
 		{"flat 2;=1+1;rear", "flat 2;'=1+1;rear"}, {"Flat 2 - rear, li@example.com", "Flat 2 - rear, li@example.com"},
 	}
 	for _, cell := range cells {
-		purchase, err := s.Buyer(cell[0]).Buy(t.Context(), s.id, "", shopapi.NewPurchase{AddressID: cell[0]}, 30)
+		purchase, err := s.Stack.Buyer(cell[0]).Buy(t.Context(), s.ID, "", shopapi.NewPurchase{AddressID: cell[0]}, 30)
 		require.NoError(t, err)
-		_, err = s.Payments.Pay(t.Context(), purchase.ID, "="+purchase.ID, price)
+		_, err = s.Stack.Payments.Pay(t.Context(), purchase.ID, "="+purchase.ID, price)
 		require.NoError(t, err)
 	}
-	s.order("unpaid")
+	s.OrderAs("unpaid")
 
-	require.Len(t, s.exported(""), len(cells)+1)
-	paid := s.exported(orderapi.Paid)
+	require.Len(t, exported(s, ""), len(cells)+1)
+	paid := exported(s, orderapi.Paid)
 	require.Len(t, paid, len(cells))
 	for i, row := range paid {
-		require.Equal(t, []string{cells[i][1], cells[i][1], "'=" + row["id"], "1999"}, []string{row["buyer"], row["address_id"], row["payment_reference"], row["amount"]})
+		require.Equal(t, []string{cells[i][1], cells[i][1], "'=" + row["id"], "100"}, []string{row["buyer"], row["address_id"], row["payment_reference"], row["amount"]})
 		require.NotEmpty(t, row["paid_at"])
 	}
 }
@@ -79,15 +81,15 @@ func TestExportThatIsCutShortNeverLooksWhole(t *testing.T) {
 	}))
 	t.Cleanup(dying.Close)
 	stack := ownStack(t, rig.Options{Without: []rig.Role{rig.Order}, Settings: map[string]string{"SECKILL_ORDER_URL": dying.URL}})
-	s := newSale(t, stack, 1, shopapi.NewSale{})
+	s := saletest.OneEach(t, stack, batch.Saga, 1)
 
 	rowsBeforeTheCut.Store(100)
-	_, err := s.Operator.Export(t.Context(), s.id, "")
-	requireProblem(t, err, problem.Unavailable)
+	_, err := s.Stack.Operator.Export(t.Context(), s.ID, "")
+	saletest.RequireProblem(t, err, problem.Unavailable)
 
 	rowsBeforeTheCut.Store(10_000)
 	folder := t.TempDir()
-	require.Contains(t, s.fails(1, "sale", "export", s.id, "-o", filepath.Join(folder, "orders.csv")), "cut short")
+	require.Contains(t, s.Fails(1, "sale", "export", s.ID, "-o", filepath.Join(folder, "orders.csv")), "cut short")
 	left, err := os.ReadDir(folder)
 	require.NoError(t, err)
 	require.Empty(t, left)

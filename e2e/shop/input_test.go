@@ -9,8 +9,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"seckill/e2e/saletest"
+	"seckill/internal/batch"
 	"seckill/internal/jsonx"
 	"seckill/internal/problem"
+	"seckill/lab/fixture"
 	"seckill/seckill-api/shopapi"
 )
 
@@ -23,8 +26,8 @@ func metadataOf(pairs int, value string) map[string]string {
 }
 
 func TestBadPurchaseNamesItsFaultAndTakesNothing(t *testing.T) {
-	s := newSale(t, sharedStack(t), 1, shopapi.NewSale{})
-	b, buy, token := newBrowser(t, s.Rig), "POST /v1/sales/"+s.id+"/purchases", s.Token(s.buyer("li"))
+	s := saletest.OneEach(t, sharedStack(t), batch.Saga, 1)
+	b, buy, token := newBrowser(t, s.Stack), "POST /v1/sales/"+s.ID+"/purchases", s.Stack.Token(s.Own("li"))
 	for body, detail := range map[string]string{
 		`{"quantity":`:                      "body: the JSON is cut short",
 		`quantity=1`:                        "body: not valid JSON",
@@ -56,7 +59,7 @@ func TestBadPurchaseNamesItsFaultAndTakesNothing(t *testing.T) {
 	}
 	large := strings.Repeat(" ", 16<<10+1)
 	b.send(token, buy, large).refuses(problem.TooLarge, "")
-	chunked, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.URL+strings.TrimPrefix(buy, "POST "), io.MultiReader(strings.NewReader(large)))
+	chunked, err := http.NewRequestWithContext(t.Context(), http.MethodPost, s.Stack.URL+strings.TrimPrefix(buy, "POST "), io.MultiReader(strings.NewReader(large)))
 	require.NoError(t, err)
 	chunked.Header.Set("Authorization", "Bearer "+token)
 	response, err := http.DefaultClient.Do(chunked)
@@ -68,9 +71,9 @@ func TestBadPurchaseNamesItsFaultAndTakesNothing(t *testing.T) {
 }
 
 func TestBadOperatorRequestNamesItsFaultAndChangesNothing(t *testing.T) {
-	s := newSale(t, sharedStack(t), 1, shopapi.NewSale{})
-	b, admin, unborn := newBrowser(t, s.Rig), "/v1/admin/sales/"+s.id, newID()
-	create, pay := "PUT /v1/admin/sales/"+unborn, "POST /v1/admin/orders/"+s.order("li")+"/payment"
+	s := saletest.OneEach(t, sharedStack(t), batch.Saga, 1)
+	b, admin, unborn := newBrowser(t, s.Stack), "/v1/admin/sales/"+s.ID, newID()
+	create, pay := "PUT /v1/admin/sales/"+unborn, "POST /v1/admin/orders/"+s.OrderAs("li")+"/payment"
 	with := func(field string) string { return `{"name":"n","stock":1,"price":1,` + field + `}` }
 	for _, bad := range [][3]string{
 		{create, ``, "name: is required"},
@@ -106,13 +109,13 @@ func TestBadOperatorRequestNamesItsFaultAndChangesNothing(t *testing.T) {
 		{"GET /v1/admin/orders?buyer=a;b", "", "query"},
 		{"GET /v1/admin/payments?status=paid", "", "status"},
 	} {
-		b.send(s.OperatorToken, bad[0], bad[1]).refuses(problem.Invalid, bad[2])
+		b.send(s.Stack.OperatorToken, bad[0], bad[1]).refuses(problem.Invalid, bad[2])
 	}
 	for _, path := range []string{"/v1/sales/" + unborn, "/v1/sales/%FF", "/v1/admin/sales/" + unborn + "/orders.csv", "/v1/admin/orders/%FF", "/v2"} {
-		b.send(s.OperatorToken, "GET "+path, "").refuses(problem.NotFound, "")
+		b.send(s.Stack.OperatorToken, "GET "+path, "").refuses(problem.NotFound, "")
 	}
-	b.send(s.OperatorToken, "POST "+admin, "").refuses(problem.MethodNotAllowed, "PATCH")
-	s.awaitUnits(0, 1)
+	b.send(s.Stack.OperatorToken, "POST "+admin, "").refuses(problem.MethodNotAllowed, "PATCH")
+	s.AwaitUnits(0, 1)
 }
 
 func TestLargestValuesReachTheOrderUnchanged(t *testing.T) {
@@ -128,19 +131,19 @@ func TestLargestValuesReachTheOrderUnchanged(t *testing.T) {
 	order, err := stack.Payments.Pay(ctx, purchase.ID, id+id, 9e15)
 	require.NoError(t, err)
 	require.Equal(t, []any{wish.AddressID, wish.Metadata, int64(9e15)}, []any{order.AddressID, order.Metadata, order.Amount})
-	sale{Rig: stack, t: t, id: id}.awaitUnits(1e12-1e6, 1e12)
+	saletest.At(t, stack, id).AwaitUnits(1e12-1e6, 1e12)
 }
 
 func TestUnknownOrRepeatedParameterIsRefusedOnEveryWriteAndAdminRoute(t *testing.T) {
-	s := newSale(t, sharedStack(t), 1, shopapi.NewSale{})
-	b, order := newBrowser(t, s.Rig), s.paidOrder("li")
+	s := saletest.OneEach(t, sharedStack(t), batch.Saga, 1)
+	b, order := newBrowser(t, s.Stack), s.Pay(s.OrderAs("li"))
 	for path, item := range b.document.Paths.Map() {
 		for method := range item.Operations() {
-			line, token := method+" "+pathValue.ReplaceAllString(path, "x"), s.OperatorToken
+			line, token := method+" "+pathValue.ReplaceAllString(path, "x"), s.Stack.OperatorToken
 			if !strings.HasPrefix(path, "/v1/admin") {
-				token = s.Token(newID())
+				token = s.Stack.Token(newID())
 			}
-			if method != http.MethodGet || token == s.OperatorToken {
+			if method != http.MethodGet || token == s.Stack.OperatorToken {
 				b.send(token, line+"?colour=red", "").refuses(problem.Invalid, "colour: unknown query parameter")
 			}
 		}
@@ -148,23 +151,23 @@ func TestUnknownOrRepeatedParameterIsRefusedOnEveryWriteAndAdminRoute(t *testing
 	for line, detail := range map[string]string{
 		"POST /v1/admin/orders/" + order + "/refund?restock=false":              "restock: unknown",
 		"POST /v1/admin/orders/" + order + "/refund?amount=2000":                "amount: unknown",
-		"GET /v1/admin/sales/" + s.id + "/orders.csv?state=paid":                "state: unknown",
-		"GET /v1/admin/sales/" + s.id + "/orders.csv?status=paid&status=unpaid": "status: must be given once",
+		"GET /v1/admin/sales/" + s.ID + "/orders.csv?state=paid":                "state: unknown",
+		"GET /v1/admin/sales/" + s.ID + "/orders.csv?status=paid&status=unpaid": "status: must be given once",
 	} {
-		b.send(s.OperatorToken, line, "").refuses(problem.Invalid, detail)
+		b.send(s.Stack.OperatorToken, line, "").refuses(problem.Invalid, detail)
 	}
-	require.Equal(t, "paid", b.send(s.OperatorToken, "GET /v1/admin/orders/"+order, "").is(http.StatusOK).field("status"))
-	b.send("", "GET /v1/sales/"+s.id+"?_=1700000000", "").is(http.StatusOK) // a browser's cache buster
+	require.Equal(t, "paid", b.send(s.Stack.OperatorToken, "GET /v1/admin/orders/"+order, "").is(http.StatusOK).field("status"))
+	b.send("", "GET /v1/sales/"+s.ID+"?_=1700000000", "").is(http.StatusOK) // a browser's cache buster
 }
 
 func TestQuotedIdempotencyKeyNamesTheSamePurchase(t *testing.T) {
-	s := newSale(t, sharedStack(t), 5, shopapi.NewSale{PerBuyerLimit: new(5)})
-	b, buy, token := newBrowser(t, s.Rig), "POST /v1/sales/"+s.id+"/purchases?wait=30", s.Token(s.buyer("li"))
+	s := saletest.OneEach(t, sharedStack(t), batch.Saga, 5, fixture.Limit(5))
+	b, buy, token := newBrowser(t, s.Stack), "POST /v1/sales/"+s.ID+"/purchases?wait=30", s.Stack.Token(s.Own("li"))
 	bare := b.send(token, buy, "", "Idempotency-Key", `a"b`).is(http.StatusAccepted)
 	quoted := b.send(token, buy, "", "Idempotency-Key", `"a\"b"`).is(http.StatusAccepted)
 	require.Equal(t, bare.field("id"), quoted.field("id"))
 	for _, key := range []string{"more", `"more"`} {
-		b.send(s.OperatorToken, "POST /v1/admin/sales/"+s.id+"/restock", `{"units":1}`, "Idempotency-Key", key).is(http.StatusOK)
+		b.send(s.Stack.OperatorToken, "POST /v1/admin/sales/"+s.ID+"/restock", `{"units":1}`, "Idempotency-Key", key).is(http.StatusOK)
 	}
-	s.awaitUnits(5, 6)
+	s.AwaitUnits(5, 6)
 }

@@ -13,6 +13,8 @@ import (
 	"github.com/golang-jwt/jwt/v5"
 	"github.com/stretchr/testify/require"
 
+	"seckill/e2e/saletest"
+	"seckill/internal/batch"
 	"seckill/internal/jsonx"
 	"seckill/internal/page"
 	"seckill/internal/problem"
@@ -56,7 +58,7 @@ func TestIdentityProvidersTokensNeedItsKeyIssuerAndAudience(t *testing.T) {
 		require.NoError(t, err)
 		return stack.Operator.As(signed)
 	}
-	s, key := newSale(t, stack, 1, shopapi.NewSale{}), published.Load()
+	s, key := saletest.OneEach(t, stack, batch.Saga, 1), published.Load()
 
 	for _, impostor := range []shopapi.Client{
 		buyer(jwt.SigningMethodEdDSA, key.private, jwt.MapClaims{"iss": "other"}),
@@ -66,10 +68,10 @@ func TestIdentityProvidersTokensNeedItsKeyIssuerAndAudience(t *testing.T) {
 		buyer(jwt.SigningMethodEdDSA, newSigningKey(t).private, nil),
 		buyer(jwt.SigningMethodHS256, []byte(key.public), nil),
 	} {
-		_, err := impostor.Buy(t.Context(), s.id, "", shopapi.NewPurchase{}, 0)
-		requireProblem(t, err, problem.Unauthorized)
+		_, err := impostor.Buy(t.Context(), s.ID, "", shopapi.NewPurchase{}, 0)
+		saletest.RequireProblem(t, err, problem.Unauthorized)
 	}
-	_, err := buyer(jwt.SigningMethodEdDSA, key.private, nil).Buy(t.Context(), s.id, "", shopapi.NewPurchase{}, 30)
+	_, err := buyer(jwt.SigningMethodEdDSA, key.private, nil).Buy(t.Context(), s.ID, "", shopapi.NewPurchase{}, 30)
 	require.NoError(t, err)
 
 	published.Store(newSigningKey(t))

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"seckill/e2e/saletest"
 	"seckill/internal/batch"
 	"seckill/internal/problem"
 	"seckill/order-svc/orderapi"
@@ -15,65 +16,65 @@ import (
 )
 
 func TestCancelledExpiredAndRefundedUnitsCanBeBoughtAgainAndPaidOnesCannot(t *testing.T) {
-	inBothModes(t, func(t *testing.T, mode batch.Mode) {
-		s, ctx := newSale(t, sharedStack(t), 4, shopapi.NewSale{Mode: mode}), t.Context()
-		s.paidOrder("pays")
-		cancelled, expired, refunded := s.order("cancels"), s.order("forgets"), s.paidOrder("regrets")
-		s.requireRefusal("late", problem.SoldOut)
+	saletest.InBothModes(t, func(t *testing.T, mode batch.Mode) {
+		s, ctx := saletest.OneEach(t, sharedStack(t), mode, 4), t.Context()
+		s.Pay(s.OrderAs("pays"))
+		cancelled, expired, refunded := s.OrderAs("cancels"), s.OrderAs("forgets"), s.Pay(s.OrderAs("regrets"))
+		s.RequireRefusal("late", problem.SoldOut)
 
-		require.NoError(t, makeOverdue(database(t, s.OrderDSN), expired))
+		s.MakeOverdue(expired)
 		for range 2 {
-			_, err := s.as("cancels").Cancel(ctx, cancelled)
+			_, err := s.As("cancels").Cancel(ctx, cancelled)
 			require.NoError(t, err)
-			_, err = s.Operator.Refund(ctx, refunded, true)
+			_, err = s.Stack.Operator.Refund(ctx, refunded, true)
 			require.NoError(t, err)
 		}
-		s.awaitUnits(3, 4)
-		s.requireRefusal("pays", problem.LimitReached)
+		s.AwaitUnits(3, 4)
+		s.RequireRefusal("pays", problem.LimitReached)
 		for _, name := range []string{"cancels", "forgets", "regrets"} {
-			s.order(name)
+			s.OrderAs(name)
 		}
-		s.requireRefusal("late", problem.SoldOut)
-		s.awaitCleanAudit()
+		s.RequireRefusal("late", problem.SoldOut)
+		s.Clean()
 	})
 }
 
 func TestUnpaidOrderExpiresByItselfAndALatePaymentIsARefundDue(t *testing.T) {
-	s := newSale(t, sharedStack(t), 1, shopapi.NewSale{PayWithinSeconds: new(1)})
-	id := s.order("li")
-	s.awaitUnits(1, 1)
-	_, err := s.Payments.Pay(t.Context(), id, s.id, price)
-	requireProblem(t, err, problem.RefundDue)
+	s := saletest.OneEach(t, sharedStack(t), batch.Saga, 1, func(terms *shopapi.NewSale) { terms.PayWithinSeconds = new(1) })
+	id := s.OrderAs("li")
+	s.AwaitUnits(1, 1)
+	_, err := s.Stack.Payments.Pay(t.Context(), id, s.ID, price)
+	saletest.RequireProblem(t, err, problem.RefundDue)
 
 	// Support gets from the reference to the transaction in two calls.
-	payments, err := s.Operator.Payments(t.Context(), orderapi.PaymentQuery{Reference: s.id})
+	payments, err := s.Stack.Operator.Payments(t.Context(), orderapi.PaymentQuery{Reference: s.ID})
 	require.NoError(t, err)
 	require.Equal(t, "order_expired", payments.Items[0].Reason)
-	order, err := s.Operator.FindOrder(t.Context(), payments.Items[0].OrderID)
+	order, err := s.Stack.Operator.FindOrder(t.Context(), payments.Items[0].OrderID)
 	require.NoError(t, err)
 	require.Equal(t, orderapi.Expired, order.Status)
 	require.NotEmpty(t, order.GID)
 }
 
 func TestRefundWithoutRestockKeepsTheUnitOffSale(t *testing.T) {
-	inBothModes(t, func(t *testing.T, mode batch.Mode) {
-		s := newSale(t, sharedStack(t), 1, shopapi.NewSale{Mode: mode})
-		order, err := s.Operator.Refund(t.Context(), s.paidOrder("li"), false)
+	saletest.InBothModes(t, func(t *testing.T, mode batch.Mode) {
+		s := saletest.OneEach(t, sharedStack(t), mode, 1)
+		order, err := s.Stack.Operator.Refund(t.Context(), s.Pay(s.OrderAs("li")), false)
 		require.NoError(t, err)
 		require.Equal(t, orderapi.Refunded, order.Status)
-		s.awaitUnits(0, 0)
-		s.requireRefusal("wu", problem.SoldOut)
-		s.awaitCleanAudit()
+		s.AwaitUnits(0, 0)
+		s.RequireRefusal("wu", problem.SoldOut)
+		s.Clean()
 	})
 }
 
 func TestPaymentRacingExpirySellsTheUnitOrReturnsItWithARefundDue(t *testing.T) {
 	const units = 200
-	s, ctx := newSale(t, sharedStack(t), units, shopapi.NewSale{}), t.Context()
-	orders, ids := database(t, s.OrderDSN), make([]string, units)
+	s, ctx := saletest.OneEach(t, sharedStack(t), batch.Saga, units), t.Context()
+	ids := make([]string, units)
 	var crowd sync.WaitGroup
 	for n := range units {
-		crowd.Go(func() { ids[n] = s.order(fmt.Sprint(n)) })
+		crowd.Go(func() { ids[n] = s.OrderAs(fmt.Sprint(n)) })
 	}
 	crowd.Wait()
 	// Each payment wakes the relay, whose next round of expiry races the payments after it.
@@ -81,8 +82,8 @@ func TestPaymentRacingExpirySellsTheUnitOrReturnsItWithARefundDue(t *testing.T) 
 	for first := 0; first < units; first += together {
 		for _, id := range ids[first : first+together] {
 			crowd.Go(func() {
-				assert.NoError(t, makeOverdue(orders, id))
-				_, err := s.Payments.Pay(ctx, id, id, price)
+				s.MakeOverdue(id)
+				_, err := s.Stack.Payments.Pay(ctx, id, id, price)
 				assert.True(t, err == nil || problem.Is(err, problem.RefundDue), "%v", err)
 			})
 		}
@@ -90,7 +91,7 @@ func TestPaymentRacingExpirySellsTheUnitOrReturnsItWithARefundDue(t *testing.T) 
 	}
 	var returned int64
 	for _, id := range ids {
-		order, err := s.Operator.FindOrder(ctx, id)
+		order, err := s.Stack.Operator.FindOrder(ctx, id)
 		require.NoError(t, err)
 		require.Contains(t, []string{"paid applied", "expired refund_due"}, fmt.Sprint(order.Status, " ", order.Payments[0].Status))
 		if order.Status == orderapi.Expired {
@@ -98,18 +99,18 @@ func TestPaymentRacingExpirySellsTheUnitOrReturnsItWithARefundDue(t *testing.T) 
 		}
 	}
 	t.Logf("%d of %d expired first", returned, units)
-	s.awaitUnits(returned, units)
-	s.awaitCleanAudit()
+	s.AwaitUnits(returned, units)
+	s.Clean()
 }
 
 func TestSomeoneElsesPurchaseOrOrderIsNotFound(t *testing.T) {
-	s, ctx := newSale(t, sharedStack(t), 1, shopapi.NewSale{}), t.Context()
-	id, stranger := s.order("li"), s.as("Li")
-	_, err := stranger.Purchase(ctx, s.id, id, 0)
-	requireProblem(t, err, problem.NotFound)
+	s, ctx := saletest.OneEach(t, sharedStack(t), batch.Saga, 1), t.Context()
+	id, stranger := s.OrderAs("li"), s.As("Li")
+	_, err := stranger.Purchase(ctx, s.ID, id, 0)
+	saletest.RequireProblem(t, err, problem.NotFound)
 	_, err = stranger.Order(ctx, id)
-	requireProblem(t, err, problem.NotFound)
+	saletest.RequireProblem(t, err, problem.NotFound)
 	_, err = stranger.Cancel(ctx, id)
-	requireProblem(t, err, problem.NotFound)
-	require.Empty(t, newBrowser(t, s.Rig).send(stranger.Token, "GET /v1/orders?buyer="+s.buyer("li"), "").field("items"))
+	saletest.RequireProblem(t, err, problem.NotFound)
+	require.Empty(t, newBrowser(t, s.Stack).send(stranger.Token, "GET /v1/orders?buyer="+s.Own("li"), "").field("items"))
 }

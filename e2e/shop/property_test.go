@@ -12,11 +12,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"gorm.io/gorm"
 
+	"seckill/e2e/saletest"
 	"seckill/internal/batch"
 	"seckill/internal/problem"
-	"seckill/lab/checker"
+	"seckill/lab/fixture"
 	"seckill/seckill-api/shopapi"
 )
 
@@ -29,8 +29,7 @@ const (
 
 // story is what the shoppers of a property test have been told.
 type story struct {
-	sale
-	orders *gorm.DB
+	saletest.Sale
 
 	mutex     sync.Mutex
 	ordered   []shopapi.Purchase
@@ -39,36 +38,34 @@ type story struct {
 }
 
 func TestRandomConcurrentStepsKeepEveryPromise(t *testing.T) {
-	inBothModes(t, func(t *testing.T, mode batch.Mode) {
+	saletest.InBothModes(t, func(t *testing.T, mode batch.Mode) {
 		t.Logf("-seed %d", *seed)
-		s := &story{sale: newSale(t, sharedStack(t), firstStock, shopapi.NewSale{Mode: mode, PerBuyerLimit: new(limit)}), payments: map[string]bool{}}
-		s.orders = database(t, s.OrderDSN)
+		s := &story{Sale: saletest.OneEach(t, sharedStack(t), mode, firstStock, fixture.Limit(limit)), payments: map[string]bool{}}
 		var crowd sync.WaitGroup
 		for shopper := range uint64(shoppers) {
 			crowd.Go(func() {
 				random := rand.New(rand.NewPCG(*seed, shopper))
 				for n := range steps {
-					s.step(random, fmt.Sprint(s.id, "-", shopper, "-", n))
+					s.step(random, fmt.Sprint(s.ID, "-", shopper, "-", n))
 				}
 			})
 		}
 		crowd.Wait()
 		require.Greater(t, len(s.ordered), firstStock, "returned units should have been sold again")
-		stock := database(t, s.StockDSN)
-		require.EventuallyWithT(t, func(c *assert.CollectT) { s.checkPromises(c, stock) }, patience, 5*poll)
+		require.EventuallyWithT(t, s.checkPromises, patience, 5*poll)
 	})
 }
 
 // step does one thing, and every so often repeats it as a client would after a lost reply.
 func (s *story) step(random *rand.Rand, key string) {
-	ctx, target, pick := s.t.Context(), s.recentOrder(random), random.IntN(100)
-	buyer, quantity, coin := s.as(fmt.Sprint(random.IntN(buyers))), 1+random.IntN(2), random.IntN(4) > 0
+	ctx, target, pick := s.T.Context(), s.recentOrder(random), random.IntN(100)
+	buyer, quantity, coin := s.As(fmt.Sprint(random.IntN(buyers))), 1+random.IntN(2), random.IntN(4) > 0
 	repeat := func(call func() error) (done bool) {
 		err := call()
 		refusal, _ := errors.AsType[*problem.Error](err)
-		assert.True(s.t, err == nil || refusal != nil && refusal.Status == 409, "%v", err)
+		assert.True(s.T, err == nil || refusal != nil && refusal.Status == 409, "%v", err)
 		if err == nil && random.IntN(3) == 0 {
-			assert.NoError(s.t, call(), "a success must be safe to repeat")
+			assert.NoError(s.T, call(), "a success must be safe to repeat")
 		}
 		return err == nil
 	}
@@ -76,7 +73,7 @@ func (s *story) step(random *rand.Rand, key string) {
 	case pick < 40 || target.ID == "":
 		var bought shopapi.Purchase
 		if repeat(func() (err error) {
-			bought, err = buyer.Buy(ctx, s.id, key, shopapi.NewPurchase{Quantity: &quantity}, 30)
+			bought, err = buyer.Buy(ctx, s.ID, key, shopapi.NewPurchase{Quantity: &quantity}, 30)
 			return err
 		}) && bought.Status == shopapi.Ordered {
 			s.note(func() { s.ordered = append(s.ordered, bought) })
@@ -86,17 +83,17 @@ func (s *story) step(random *rand.Rand, key string) {
 		if !coin {
 			amount--
 		}
-		applied := repeat(func() error { _, err := s.Payments.Pay(ctx, target.ID, key, amount); return err })
+		applied := repeat(func() error { _, err := s.Stack.Payments.Pay(ctx, target.ID, key, amount); return err })
 		s.note(func() { s.payments[key] = applied })
 	case pick < 70:
-		repeat(func() error { _, err := s.Operator.CancelAny(ctx, target.ID); return err })
+		repeat(func() error { _, err := s.Stack.Operator.CancelAny(ctx, target.ID); return err })
 	case pick < 75:
-		assert.NoError(s.t, makeOverdue(s.orders, target.ID))
+		s.MakeOverdue(target.ID)
 	case pick < 90:
-		repeat(func() error { _, err := s.Operator.Refund(ctx, target.ID, coin); return err })
+		repeat(func() error { _, err := s.Stack.Operator.Refund(ctx, target.ID, coin); return err })
 	default:
 		units := []int64{-2, -1, 3, 5}[random.IntN(4)]
-		if repeat(func() error { _, err := s.Operator.Restock(ctx, s.id, key, units); return err }) {
+		if repeat(func() error { _, err := s.Stack.Operator.Restock(ctx, s.ID, key, units); return err }) {
 			s.note(func() { s.restocked += units })
 		}
 	}
@@ -118,14 +115,14 @@ func (s *story) recentOrder(random *rand.Rand) (order shopapi.Purchase) {
 	return order
 }
 
-func (s *story) checkPromises(c *assert.CollectT, stock *gorm.DB) {
-	stored, err := checker.Databases{Stock: stock, Orders: s.orders}.Read(s.t.Context(), s.id)
+func (s *story) checkPromises(c *assert.CollectT) {
+	stored, err := s.Databases().Read(s.T.Context(), s.ID)
 	require.NoError(c, err)
 	require.Empty(c, slices.Concat(stored.Bounds(), stored.Pairs(), stored.Money()))
-	require.Equal(c, firstStock+s.restocked-stored.WrittenOff()[s.id], stored.Sales[s.id].Total, "each restock and write-off counts once")
-	shown, err := s.Operator.Sale(s.t.Context(), s.id)
+	require.Equal(c, firstStock+s.restocked-stored.WrittenOff()[s.ID], stored.Sales[s.ID].Total, "each restock and write-off counts once")
+	shown, err := s.Stack.Operator.Sale(s.T.Context(), s.ID)
 	require.NoError(c, err)
-	require.Equal(c, stored.Sales[s.id].Available, shown.Remaining, "never undersold")
+	require.Equal(c, stored.Sales[s.ID].Available, shown.Remaining, "never undersold")
 
 	var ids []string
 	for _, purchase := range s.ordered {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"seckill/e2e/books"
 	"seckill/internal/problem"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
@@ -60,8 +61,7 @@ func TestStaffTokenIsShownOnceStoredHashedAndEndsWithItsMember(t *testing.T) {
 	listed := string(b.send(member.Token, "GET /v1/admin/staff?limit=1000", "").is(http.StatusOK).body)
 	require.Contains(t, listed, name)
 	require.NotContains(t, listed, "token")
-	var stored string
-	require.NoError(t, database(t, stack.OrderDSN).Raw("SELECT CONCAT_WS(' ', name, role, token_hash) FROM staff WHERE name = ?", name).Scan(&stored).Error)
+	stored := books.Connect(t, stack.OrderDSN).Column("SELECT CONCAT_WS(' ', name, role, token_hash) FROM staff WHERE name = ?", name)[0]
 	require.Contains(t, stored, name)
 	require.NotContains(t, stored, strings.TrimPrefix(member.Token, "staff_"))
 

@@ -10,6 +10,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
+	"seckill/e2e/saletest"
+	"seckill/internal/batch"
 	"seckill/internal/page"
 	"seckill/internal/problem"
 	"seckill/seckill-api/shopapi"
@@ -21,41 +23,41 @@ func TestReadsWithoutAToken(t *testing.T) {
 	visitor, b := stack.Operator.As(""), newBrowser(t, stack)
 
 	t.Run("show changes at once, however many are watching", func(t *testing.T) {
-		s, ctx := newSale(t, stack, 1, shopapi.NewSale{}), t.Context()
+		s, ctx := saletest.OneEach(t, stack, batch.Saga, 1), t.Context()
 		watch := func() (last shopapi.Sale) {
 			for range 40 {
-				sale, err := visitor.Sale(ctx, s.id)
+				sale, err := visitor.Sale(ctx, s.ID)
 				require.NoError(t, err)
 				last = sale
 			}
 			return last
 		}
 		first := func() shopapi.SaleStatus {
-			sale, err := visitor.Sale(ctx, s.id)
+			sale, err := visitor.Sale(ctx, s.ID)
 			require.NoError(t, err)
 			return sale.Status
 		}
 		earlier := watch().Now
-		purchase, err := s.as("li").Buy(ctx, s.id, "", shopapi.NewPurchase{}, 0)
+		purchase, err := s.As("li").Buy(ctx, s.ID, "", shopapi.NewPurchase{}, 0)
 		require.NoError(t, err)
 		require.Equal(t, shopapi.SoldOut, first())
 		watch()
-		_, err = s.Operator.Switch(ctx, s.id, "pause")
+		_, err = s.Stack.Operator.Switch(ctx, s.ID, "pause")
 		require.NoError(t, err)
 		require.Equal(t, shopapi.Paused, first())
 		require.True(t, watch().Now.After(earlier))
 
-		_, err = s.as("li").Purchase(ctx, s.id, purchase.ID, 30)
+		_, err = s.As("li").Purchase(ctx, s.ID, purchase.ID, 30)
 		require.NoError(t, err)
-		_, err = s.as("li").Cancel(ctx, purchase.ID)
+		_, err = s.As("li").Cancel(ctx, purchase.ID)
 		require.NoError(t, err)
 		require.EventuallyWithT(t, func(c *assert.CollectT) {
-			sale, err := visitor.Sale(ctx, s.id)
+			sale, err := visitor.Sale(ctx, s.ID)
 			require.NoError(c, err)
 			require.Equal(c, int64(1), sale.Remaining)
 		}, patience, poll)
 
-		require.Equal(t, "public, max-age=0, s-maxage=1", b.send("", "GET /v1/sales/"+s.id, "").header.Get("Cache-Control"))
+		require.Equal(t, "public, max-age=0, s-maxage=1", b.send("", "GET /v1/sales/"+s.ID, "").header.Get("Cache-Control"))
 		require.Equal(t, "public, max-age=0, s-maxage=1", b.send("", "GET /v1/sales", "").header.Get("Cache-Control"))
 		require.Empty(t, b.send("", "GET /v1/sales/none", "").is(http.StatusNotFound).header.Get("Cache-Control"))
 	})

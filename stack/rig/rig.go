@@ -53,13 +53,24 @@ func Start(ctx context.Context, options Options) (*Rig, error) {
 		}
 	}
 	r.ConsoleURL = r.direct[Console]
-	r.Operator = shopapi.Client{URL: r.URL, Token: r.OperatorToken}
-	r.Payments = r.Operator.As(r.PaymentToken)
-	r.DTM = dtmapi.Client{URL: r.DTMURL, Token: r.DTMToken}
+	r.makeClients()
 	if direct, runs := r.direct[Orchestrator]; runs {
 		r.DTM.URL = direct + settings.DTMPath
 	}
 	return r, nil
+}
+
+// Attach gives the clients of a rig to a stack that was started in some other way. The rig has no processes or servers.
+func Attach(running settings.Settings) *Rig {
+	r := &Rig{Settings: running}
+	r.makeClients()
+	return r
+}
+
+func (r *Rig) makeClients() {
+	r.Operator = shopapi.Client{URL: r.URL, Token: r.OperatorToken}
+	r.Payments = r.Operator.As(r.PaymentToken)
+	r.DTM = dtmapi.Client{URL: r.DTMURL, Token: r.DTMToken}
 }
 
 // Close kills every process of the rig, and removes a temporary directory.
