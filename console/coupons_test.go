@@ -28,7 +28,7 @@ type coupons struct {
 
 func newCoupons(t *testing.T) *coupons {
 	c := &coupons{secret: statefile.NewSecret()}
-	db, err := sqldb.Open(stacktest.Database(t), nil)
+	db, err := sqldb.Open(stacktest.Database(t))
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = sqldb.Close(db) })
 	guard, err := barrier.New(t.Context(), db, c.secret)

@@ -111,7 +111,7 @@ func (w world) stick(sale, buyer string) (gid string, purchase shopapi.Purchase)
 }
 
 func (w world) exec(dsn, statement string, args ...any) {
-	db, err := sqldb.Open(dsn, nil)
+	db, err := sqldb.Open(dsn)
 	require.NoError(w.t, err)
 	defer sqldb.Close(db)
 	require.NoError(w.t, db.Exec(statement, args...).Error)

@@ -31,7 +31,7 @@ type bank struct {
 
 func (w world) newBank() bank {
 	t, secret := w.t, newID()
-	db, err := sqldb.Open(stacktest.Database(t), nil)
+	db, err := sqldb.Open(stacktest.Database(t))
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = sqldb.Close(db) })
 	require.NoError(t, db.Exec("CREATE TABLE counters (id INT PRIMARY KEY, n INT NOT NULL) SELECT 1 AS id, 10 AS n").Error)

@@ -45,7 +45,7 @@ func openStore(ctx context.Context, dsn string) (*store, error) {
 		return nil, fmt.Errorf("not a DSN: %w", err)
 	}
 	config.MultiStatements = true
-	db, err := sqldb.Open(config.FormatDSN(), nil)
+	db, err := sqldb.Open(config.FormatDSN())
 	if err != nil {
 		return nil, err
 	}

@@ -43,7 +43,7 @@ type Service struct {
 
 // Open connects to the order database and migrates it.
 func Open(ctx context.Context, config Config) (*Service, error) {
-	db, err := sqldb.Open(config.DSN, nil)
+	db, err := sqldb.Open(config.DSN)
 	if err != nil {
 		return nil, fmt.Errorf("order database: %w", err)
 	}

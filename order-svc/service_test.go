@@ -50,7 +50,7 @@ func startOn(t *testing.T, dsn string) service {
 	t.Helper()
 	opened, err := ordersvc.Open(t.Context(), ordersvc.Config{DSN: dsn, Token: secret.Pair{Current: "token"}, BranchSecret: branchSecret})
 	require.NoError(t, err)
-	db, err := sqldb.Open(dsn, nil)
+	db, err := sqldb.Open(dsn)
 	require.NoError(t, err)
 	server := httptest.NewServer(opened.Handler())
 	t.Cleanup(func() {

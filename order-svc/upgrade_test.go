@@ -16,7 +16,7 @@ import (
 func TestOrdersAndPaymentsOfTheFirstReleaseOpenWhole(t *testing.T) {
 	t.Parallel()
 	dsn := stacktest.Database(t)
-	db, err := sqldb.Open(dsn, nil)
+	db, err := sqldb.Open(dsn)
 	require.NoError(t, err)
 	defer sqldb.Close(db)
 	released, err := os.ReadFile("internal/orders/migrations/001_orders.sql")

@@ -38,7 +38,7 @@ func Branch() salebranch.Branch {
 
 // Open connects to the database and migrates it.
 func Open(ctx context.Context, config Config) (*Service, error) {
-	db, err := sqldb.Open(config.DSN, nil)
+	db, err := sqldb.Open(config.DSN)
 	if err != nil {
 		return nil, err
 	}

@@ -46,7 +46,7 @@ type Guard struct {
 // Open returns the barrier of a service. Its credentials are signed with the service's token,
 // because every added branch knows branchSecret.
 func Open(ctx context.Context, dsn string, token, branchSecret secret.Pair) (*Guard, error) {
-	db, err := sqldb.Open(dsn, nil)
+	db, err := sqldb.Open(dsn)
 	if err != nil {
 		return nil, err
 	}

@@ -17,8 +17,8 @@ import (
 // A query may sort a whole sale before its first row. Callers set shorter bounds through their context.
 const ioTimeout = time.Minute
 
-// Open returns a pool for dsn, with session holding any extra session variables. It does not connect yet.
-func Open(dsn string, session map[string]string) (*gorm.DB, error) {
+// Open returns a pool for dsn. It does not connect yet.
+func Open(dsn string) (*gorm.DB, error) {
 	config, err := driver.ParseDSN(dsn)
 	if err != nil {
 		return nil, fmt.Errorf("not a DSN of the form user:password@tcp(host:3306)/database: %w", err)
@@ -29,12 +29,10 @@ func Open(dsn string, session map[string]string) (*gorm.DB, error) {
 	// A switchover may leave the old primary up and read-only. Its first refusal ends the connection, and a new one finds the new primary.
 	config.RejectReadOnly = true
 	config.Logger = &driver.NopLogger{}
-	params := map[string]string{"time_zone": "'+00:00'", "sql_mode": "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'", "autocommit": "1"}
-	maps.Copy(params, session)
 	if config.Params == nil {
 		config.Params = map[string]string{}
 	}
-	maps.Copy(config.Params, params)
+	maps.Copy(config.Params, map[string]string{"time_zone": "'+00:00'", "sql_mode": "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'", "autocommit": "1"})
 	connector, err := driver.NewConnector(config)
 	if err != nil {
 		return nil, err

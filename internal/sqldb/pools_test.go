@@ -17,7 +17,7 @@ import (
 func TestMain(m *testing.M) { stacktest.Main(m) }
 
 func TestTheCrowdCannotTakeTheConnectionsOfOtherWork(t *testing.T) {
-	db, err := sqldb.Open(stacktest.Database(t), nil)
+	db, err := sqldb.Open(stacktest.Database(t))
 	require.NoError(t, err)
 	defer sqldb.Close(db)
 	marked := crowd.Mark(t.Context())
@@ -42,7 +42,7 @@ func TestAfterASwitchoverAProcessReadsWhatItHasWritten(t *testing.T) {
 	defer group.Kill()
 	dsn, err := group.Admin.CreateDatabase(t.Context(), "shop", "secret")
 	require.NoError(t, err)
-	db, err := sqldb.Open(dsn, nil)
+	db, err := sqldb.Open(dsn)
 	require.NoError(t, err)
 	defer sqldb.Close(db)
 	serverOf := func(ctx context.Context) (id int) {

@@ -46,7 +46,7 @@ type Bank struct {
 // Open connects to a bank's database.
 func Open(ctx context.Context, config Config, side Side) (_ *Bank, err error) {
 	b := &Bank{side: side, config: config, stopSweep: func() {}}
-	if b.DB, err = sqldb.Open(config.DSNs[side], nil); err != nil {
+	if b.DB, err = sqldb.Open(config.DSNs[side]); err != nil {
 		return nil, err
 	}
 	if b.guard, err = barrier.New(ctx, b.DB, config.Secret); err != nil {

@@ -62,7 +62,7 @@ func (b *bench) directRate(ctx context.Context, size int) (rate float64, err err
 		if err := s.Process(rig.API).Stop(); err != nil {
 			return err
 		}
-		stock, err := sqldb.Open(s.StockDSN, nil)
+		stock, err := sqldb.Open(s.StockDSN)
 		if err != nil {
 			return err
 		}

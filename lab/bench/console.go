@@ -21,7 +21,7 @@ var copyTransactionsSQL string
 
 // storeTransactions fills DTM's table with copies of the real rows in it: settling so many one by one would take minutes.
 func (s *shop) storeTransactions(ctx context.Context, count int64) (realGID string, err error) {
-	db, err := sqldb.Open(s.DTMDSN, nil)
+	db, err := sqldb.Open(s.DTMDSN)
 	if err != nil {
 		return "", err
 	}

@@ -53,7 +53,7 @@ func (b *bench) withShop(ctx context.Context, changes rig.Options, work func(*sh
 		return err
 	}
 	defer stack.Close()
-	orders, err := sqldb.Open(stack.OrderDSN, nil)
+	orders, err := sqldb.Open(stack.OrderDSN)
 	if err != nil {
 		return err
 	}

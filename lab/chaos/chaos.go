@@ -126,7 +126,7 @@ func (r *run) start(ctx context.Context, dir string) (err error) {
 		}
 	}
 	for db, dsn := range map[**gorm.DB]string{&r.stock: r.StockDSN, &r.orders: r.OrderDSN, &r.dtm: r.DTMDSN} {
-		if *db, err = sqldb.Open(dsn, nil); err != nil {
+		if *db, err = sqldb.Open(dsn); err != nil {
 			return err
 		}
 	}

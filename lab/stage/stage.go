@@ -92,7 +92,7 @@ func Start(ctx context.Context, options rig.Options, out *screen.Screen) (_ *Sta
 
 func (s *Stage) connect() (err error) {
 	for handle, dsn := range map[**gorm.DB]string{&s.StockDB: s.Rig.StockDSN, &s.OrderDB: s.Rig.OrderDSN, &s.DTMDB: s.Rig.DTMDSN} {
-		db, err := sqldb.Open(dsn, nil)
+		db, err := sqldb.Open(dsn)
 		if err != nil {
 			return err
 		}

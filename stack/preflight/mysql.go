@@ -20,7 +20,7 @@ func checkMySQL(ctx context.Context, dsn string) error {
 	if config, err := mysql.ParseDSN(dsn); err != nil || config.DBName == "" || !slices.Contains([]string{"tcp", "tcp4", "tcp6", "unix"}, config.Net) {
 		return errors.New("not a DSN of the form user:password@tcp(host:3306)/database")
 	}
-	db, err := sqldb.Open(dsn, nil)
+	db, err := sqldb.Open(dsn)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ func TestMain(m *testing.M) { stacktest.Main(m) }
 
 func TestAPageOfEventsCostsAPageForEveryFilter(t *testing.T) {
 	ctx := t.Context()
-	db, err := sqldb.Open(stacktest.Database(t), nil)
+	db, err := sqldb.Open(stacktest.Database(t))
 	require.NoError(t, err)
 	defer sqldb.Close(db)
 	log, err := Open(ctx, db)

@@ -26,7 +26,7 @@ const ordersStored = 20_000
 // filled returns a store on a single connection, with an old small sale buried under a large one.
 func filled(t *testing.T) (*Store, []*order) {
 	t.Helper()
-	db, err := sqldb.Open(stacktest.Database(t), nil)
+	db, err := sqldb.Open(stacktest.Database(t))
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, sqldb.Close(db)) })
 	log, err := events.Open(t.Context(), db)
