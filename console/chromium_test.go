@@ -144,7 +144,7 @@ func (b *browser) fits(name string) {
 			require.NoError(b.t, err)
 			require.NoError(b.t, os.WriteFile(filepath.Join(folder, fmt.Sprint(name, "-", width, ".png")), picture, 0o600))
 		}
-		b.holds(`!document.querySelector("main :not(.brand) > img") && [document.documentElement, ...document.querySelectorAll(".scroll")].every(e => e.scrollWidth <= e.clientWidth)`)
+		b.holds(`!document.querySelector("main :not(.brand) > img") && [document.documentElement, ...document.querySelectorAll(".scroll, fieldset label")].every(e => e.scrollWidth <= e.clientWidth)`)
 	}
 }
 

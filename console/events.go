@@ -3,7 +3,6 @@ package console
 import (
 	"cmp"
 
-	"seckill/internal/jsonx"
 	"seckill/internal/page"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
@@ -39,8 +38,7 @@ func (v *visit) events() error {
 }
 
 func rowOf(event shopapi.Event) eventRow {
-	var data snapshot
-	_ = jsonx.Unmarshal(event.Data, &data) // the row then has no subject
+	data := dataOf(event)
 	text := func(name string) string {
 		value, _ := data[name].(string)
 		return value

@@ -49,7 +49,10 @@ func (v *visit) ask(f *form, act func() error) (err error) {
 	f.Values, f.Mistakes, f.Zone = v.PostForm, map[string]string{}, v.pickerZone()
 	if v.isPost() {
 		for _, field := range f.Fields {
-			if field.Required && f.text(field.Name) == "" {
+			switch missing := field.Required && f.text(field.Name) == ""; {
+			case missing && field.Kind == "checkbox":
+				f.Mistakes[field.Name] = "tick this to go on"
+			case missing:
 				f.Mistakes[field.Name] = "is required"
 			}
 		}

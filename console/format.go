@@ -26,7 +26,7 @@ func (v *visit) functions() template.FuncMap {
 		"andBack": func(address string) string { return withParameter(address, "back", v.here()) },
 		"back":    v.back,
 
-		"explain":  explain,
+		"explain":  func(err error) string { return v.inZone(explain(err)) },
 		"redact":   redact.URLs,
 		"tone":     func(status string) string { return tones[status] },
 		"words":    words,
@@ -38,6 +38,7 @@ func (v *visit) functions() template.FuncMap {
 		"duration": inspect.Brief,
 
 		"zone":    func() string { return v.zone.String() },
+		"inZone":  v.inZone,
 		"clock":   v.clock,
 		"instant": func(t time.Time) string { return t.In(v.zone).Format("15:04:05.000") },
 		"now":     func() string { return time.Now().In(v.zone).Format("15:04:05 MST") },

@@ -2,13 +2,10 @@ package console
 
 import (
 	"context"
-	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"seckill/internal/jsonx"
 	"seckill/internal/page"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
@@ -36,13 +33,12 @@ func (v *visit) history(events []shopapi.Event, err error) history {
 	var before snapshot
 	rows := make([]eventRow, len(events))
 	for i, event := range events {
-		var after snapshot
-		_ = jsonx.Unmarshal(event.Data, &after) // the row then says less
+		after := v.snapshotOf(event)
 		switch about, _, _ := strings.Cut(string(event.Type), "."); about {
 		case "order", "sale":
-			rows[i], before = eventRow{Event: event, Detail: v.change(before, after)}, after
+			rows[i], before = eventRow{Event: event, Detail: after.changesSince(before)}, after
 		case "payment":
-			rows[i] = eventRow{Event: event, Detail: v.describe(after, "reference") + ", " + v.describe(after, "amount")}
+			rows[i] = eventRow{Event: event, Detail: after["reference"] + ", " + after["amount"]}
 		default:
 			rows[i] = rowOf(event)
 		}
@@ -76,40 +72,4 @@ func orderEvents(ctx context.Context, shop shopapi.Client, order shopapi.Order) 
 	}
 	slices.SortStableFunc(events, func(a, b shopapi.Event) int { return a.At.Compare(b.At) })
 	return events, err
-}
-
-// snapshot is an order or a sale as an event left it, field by field.
-type snapshot map[string]any
-
-// The fields that move by themselves, or that the event's type and time already give.
-var unremarkable = []string{"now", "remaining", "paid_at", "ended_at", "gid"}
-
-func (v *visit) change(before, after snapshot) string {
-	var changes []string
-	for _, name := range slices.Sorted(maps.Keys(after)) {
-		was, is := v.describe(before, name), v.describe(after, name)
-		if before != nil && was != is && !slices.Contains(unremarkable, name) {
-			changes = append(changes, fmt.Sprintf("%s: %s → %s", words(name), was, is))
-		}
-	}
-	return strings.Join(changes, "\n")
-}
-
-func (v *visit) describe(data snapshot, name string) string {
-	switch value := data[name].(type) {
-	case nil:
-		return "none"
-	case float64:
-		if code, _ := data["currency"].(string); strings.HasSuffix(name, "amount") || strings.HasSuffix(name, "price") {
-			return money(int64(value), code)
-		}
-		return english.Sprint(int64(value))
-	case string:
-		if at, err := time.Parse(time.RFC3339, value); err == nil {
-			return v.clock(at)
-		}
-		return value
-	default:
-		return string(jsonx.Marshal(value))
-	}
 }

@@ -80,14 +80,12 @@ func (v *visit) extendOrder() error {
 		return err
 	}
 	f.Fields = []field{{Name: "pay_by", Label: "Pay by", Kind: "time", Initial: picked(&order.PayBy, v.zone), Required: true}, reasonField}
-	return v.ask(f, func() error {
+	return v.confirm(f, "extend", func() error {
 		payBy := f.time("pay_by")
 		if f.hasMistakes() {
 			return errMistakes
 		}
-		if _, err := shopapi.ExtendOrder.Call(v.ctx, v.shop, shopapi.ToOrder[shopapi.Deadline]{ID: order.ID, Body: shopapi.Deadline{PayBy: *payBy}}); err != nil {
-			return err
-		}
-		return v.redirect(f.Back, "extend")
+		_, err := shopapi.ExtendOrder.Call(v.ctx, v.shop, shopapi.ToOrder[shopapi.Deadline]{ID: order.ID, Body: shopapi.Deadline{PayBy: *payBy}})
+		return err
 	})
 }

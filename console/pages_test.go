@@ -15,7 +15,7 @@ import (
 )
 
 // longID is as long as a sale's id can be.
-func longID() string { return newID() + "-limited-sneaker-drop-autumn-2030-emea_membersonlywave"[:53] }
+func longID() string { return newID() + "-limited-sneaker-drop-autumn-2030-emea_members-wave-2" }
 
 // allFit opens each page, and checks that it is not an error and fits.
 func (b *browser) allFit(paths map[string]string) {

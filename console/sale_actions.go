@@ -52,22 +52,20 @@ func (v *visit) restock() error {
 		}
 		f.Fields = append([]field{choice}, f.Fields...)
 	}
-	return v.ask(f, func() error {
+	return v.confirm(f, "restock", func() error {
 		units := f.number("units", math.MinInt64)
 		if f.hasMistakes() {
 			return errMistakes
 		}
 		request := shopapi.RestockRequest{Sale: sale.ID, Key: shopapi.Key(f.text("key")), Body: shopapi.Restock{Units: *units, Variant: f.text("variant")}}
-		if _, err := shopapi.RestockSale.Call(v.ctx, v.shop, request); err != nil {
-			return err
-		}
-		return v.redirect(f.Back, "restock")
+		_, err := shopapi.RestockSale.Call(v.ctx, v.shop, request)
+		return err
 	})
 }
 
 func (v *visit) extendSale() error {
 	f := v.saleForm(form{
-		Title:  "Give more time to pay",
+		Title:  "Give more time to pay in " + v.PathValue("sale"),
 		Intro:  []string{"Each unpaid order of this sale gets the new deadline, unless its own is later already."},
 		Fields: []field{{Name: "pay_by", Label: "Pay by", Kind: "time", Required: true}, reasonField}, Button: "Extend orders",
 	})

@@ -26,6 +26,9 @@ func TestSaleFormNamesEveryMistakeAtOnceAndKeepsWhatWasTyped(t *testing.T) {
 	require.Contains(t, page.html, `value="Boots"`)
 	page = b.submit("/new-sale", append(slices.Clone(typed), "per_buyer_limit", "9,000,000", "pay_within_seconds", "9,000,000")...)
 	require.Regexp(t, `Limit per buyer must be.*Seconds to pay must be`, page.text)
+	page = b.submit("/new-sale", append(slices.Clone(typed), "draw_at", "2040-11-11T19:00")...)
+	require.Contains(t, page.text, "2040-11-11 19:00:00 CST is not after “Starts”, 2040-11-11 20:00:00 CST")
+	require.NotRegexp(t, `(?i)starts_at|draw_at`, page.text)
 	require.Contains(t, b.submit("/new-sale", append(slices.Clone(typed), "id", "a b")...).text, "letters, digits")
 
 	require.Contains(t, b.submit("/new-sale", typed...).text, "The sale was created")
@@ -111,6 +114,8 @@ func TestVariantsRulesAndADrawAreSetAndChanged(t *testing.T) {
 	sale := w.sale(id)
 	require.Equal(t, []any{true, int64(9900), int64(139050)}, []any{sale.Listed, sale.Variants[0].Price, sale.Variants[1].Price})
 	require.True(t, sale.DrawAt == nil && sale.EarlyAccess == nil && len(sale.Requires) == 0)
+	eventually(t, func() bool { return strings.Contains(v.get("/sales/"+id).text, "listed: false → true") })
+	require.Regexp(t, `requires region: eu → none variants 42 price: \$129.00 → \$99.00.*variants 42 stock: 5 → 7`, v.get("/sales/"+id).text)
 }
 
 func TestExtendingASaleMovesOnlyTheDeadlinesOfItsUnpaidOrders(t *testing.T) {

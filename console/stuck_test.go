@@ -53,7 +53,7 @@ func TestForceStopSaysWhatItLeavesAndLeadsToTheRepair(t *testing.T) {
 	b.press("Force stop")
 	b.sees(".intro", "The action of branch 01 (stock) has succeeded, and its work stays.")
 	b.press("Force stop")
-	b.sees(".mistake", "is required")
+	b.sees(".mistake", "tick this to go on")
 	b.fits("stop")
 	b.press("I understand")
 	b.press("Force stop")

@@ -73,7 +73,7 @@ func (v *visit) retry() error {
 	if err != nil {
 		return err
 	}
-	f.Intro = []string{"DTM calls the step that is failing now, instead of at its next retry."}
+	f.Intro = []string{"DTM tries the unfinished step again at once, instead of waiting for its next retry."}
 	return v.confirm(f, "retry", func() error { return v.controls().Retry(v.ctx, report) })
 }
 

@@ -34,7 +34,7 @@ func webhookFields(hook shopapi.Webhook) []field {
 	}
 	return []field{
 		{Name: "url", Label: "URL", Initial: hook.URL, Required: true, Wide: true, Hint: "Its password and its query are never shown again."},
-		{Name: "types", Label: "Events", Kind: "checkboxes", Initial: strings.Join(texts(hook.Types), " "), Options: texts(orderapi.EventTypes), Wide: true, Hint: "With none ticked, it gets all those of orders, payments and sales."},
+		{Name: "types", Label: "Events", Kind: "checkboxes", Initial: strings.Join(texts(hook.Types), " "), Options: texts(orderapi.EventTypes), Wide: true, Hint: "With none ticked, it gets those of orders, payments, purchases, buyers and sales."},
 	}
 }
 
@@ -105,15 +105,13 @@ func (v *visit) replayWebhook() error {
 		Title: "Replay " + v.PathValue("name"), Intro: []string{"It goes on from the first event at or after this time, whether that is behind or ahead of where it is."},
 		Fields: []field{{Name: "from", Label: "From", Kind: "time", Required: true}}, Button: "Replay",
 	})
-	return v.ask(f, func() error {
+	return v.confirm(f, "replay", func() error {
 		from := f.time("from")
 		if f.hasMistakes() {
 			return errMistakes
 		}
-		if _, err := shopapi.ReplayWebhook.Call(v.ctx, v.shop, shopapi.ReplayRequest{Name: name.Name, Body: shopapi.Replay{From: *from}}); err != nil {
-			return err
-		}
-		return v.redirect(f.Back, "replay")
+		_, err := shopapi.ReplayWebhook.Call(v.ctx, v.shop, shopapi.ReplayRequest{Name: name.Name, Body: shopapi.Replay{From: *from}})
+		return err
 	})
 }
 

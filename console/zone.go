@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
 	"time"
 	_ "time/tzdata" // a container may have no time zones of its own
 
@@ -35,6 +36,18 @@ func loadZone(name string) (*time.Location, error) {
 		return nil, errors.New("must be the name of a time zone, like Asia/Shanghai or UTC")
 	}
 	return zone, nil
+}
+
+var apiTime = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)`)
+
+// inZone rewrites each time that the API has put into a text, as the visitor's clock shows it.
+func (v *visit) inZone(text string) string {
+	return apiTime.ReplaceAllStringFunc(text, func(written string) string {
+		if at, err := time.Parse(time.RFC3339, written); err == nil {
+			return v.clock(at)
+		}
+		return written
+	})
 }
 
 // pickerZone is the zone that a form's times were labelled with. Another tab may have changed the cookie since.
@@ -70,7 +83,11 @@ func parsePicked(text string, zone *time.Location) (time.Time, error) {
 			return picked, nil
 		}
 	}
-	return shopapi.ParseTime(text)
+	at, err := shopapi.ParseTime(text)
+	if err != nil {
+		return at, errors.New("must be a date and a time, like 2030-11-11T20:00")
+	}
+	return at, nil
 }
 
 // picked writes a time as a picker would send it back unchanged.

@@ -57,4 +57,10 @@ func TestOutsideConsoleOnAnUnmodifiedDTM(t *testing.T) {
 	click("a.danger")
 	click("button.solid")
 	sees(`/No topics/`)
+	open("/transactions/open-0/stop")
+	click("[name=understood]")
+	click("button.solid")
+	sees(`/open-0 (failed|stopped)/`)
+	open("/events")
+	sees(`/operator\s+topic.delete_requested[^]*operator\s+transaction.stop_requested\s+open-0/`)
 }

@@ -38,7 +38,13 @@ func (r Report) Sales() (sales []string) {
 // Show reads a transaction from DTM and, if it is a sale's, what the API knows of it.
 // It is needed most in an outage, so it does without what the API cannot give.
 func Show(ctx context.Context, dtm dtmapi.Client, shop shopapi.Client, gid string) (report Report, err error) {
-	detail, err := query(ctx, dtm, gid)
+	var detail dtmapi.Detail
+	if gid != "" {
+		detail, err = dtm.Query(ctx, gid)
+	}
+	if err == nil && detail.Transaction.Status == dtmapi.Unknown {
+		err = problem.New(problem.NotFound, "DTM has no transaction %.130q; finished ones are deleted after the retention period", gid)
+	}
 	if err != nil {
 		return report, err
 	}
@@ -68,14 +74,4 @@ func Show(ctx context.Context, dtm dtmapi.Client, shop shopapi.Client, gid strin
 	report.explainRefusal(apiCtx, shop, detail, described.Outcome)
 	report.noteConclusion(apiCtx, shop)
 	return report, nil
-}
-
-func query(ctx context.Context, dtm dtmapi.Client, gid string) (detail dtmapi.Detail, err error) {
-	if gid != "" {
-		detail, err = dtm.Query(ctx, gid)
-	}
-	if err == nil && detail.Transaction.Status == dtmapi.Unknown {
-		err = problem.New(problem.NotFound, "DTM has no transaction %.130q; finished ones are deleted after the retention period", gid)
-	}
-	return detail, err
 }
