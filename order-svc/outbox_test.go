@@ -29,7 +29,8 @@ func TestMarkStaysIfTheOrderMovedOnSinceItWasDelivered(t *testing.T) {
 
 	fresh := s.due()
 	require.Equal(t, []orderapi.Line{{
-		ID: id(0), SaleID: "s", Buyer: "buyer0", Quantity: 1, Status: orderapi.Refunded, WriteOff: true, Undelivered: true, WasPaid: true, RefundedQuantity: 1, WrittenOffQuantity: 1, GID: "unpaid0",
+		ID: id(0), SaleID: "s", Buyer: "buyer0", Quantity: 1, Status: orderapi.Refunded, WriteOff: true, Undelivered: true, WasPaid: true, RefundedQuantity: 1, WrittenOffQuantity: 1,
+		ReturnedQuantity: 1, GID: "unpaid0",
 	}}, fresh)
 	must(s, orderapi.Clear, fresh)
 	require.Empty(t, s.due())

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// fieldSet remembers which fields have been met, in four bytes each: a sale can have millions, and a map would take
-// ten times as much. It keeps 48 bits of a randomly seeded hash, so with two million fields in it, it
+// fieldSet remembers which fields have been met, in about eight bytes each: a sale can have millions, and a map would take
+// over four times as much. It keeps 48 bits of a randomly seeded hash, so with two million fields in it, it
 // mistakes one stranger in 140 million for a member, and the next comparison does not repeat that mistake.
 type fieldSet struct {
 	seed maphash.Seed
