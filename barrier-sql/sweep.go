@@ -89,9 +89,8 @@ func (g *Guard) openXABranches(ctx context.Context) (open []Delivery, _ error) {
 		for i, branch := range some {
 			keys[i] = []any{branch.GID, branch.BranchID}
 		}
-		// A scan would wait for the open branches' rows, and MySQL may choose one for so small a table.
 		err := sqldb.Transact(ctx, g.db, func(tx *gorm.DB) error {
-			return tx.Exec("DELETE xa_branches FROM xa_branches FORCE INDEX (PRIMARY) WHERE (gid, branch_id) IN ?", keys).Error
+			return sqldb.DeleteBy(tx, "xa_branches", "PRIMARY", "(gid, branch_id) IN ?", keys)
 		})
 		if err != nil {
 			return open, err

@@ -62,17 +62,13 @@ func (c saleDeleteCommand) Run(ctx context.Context) error {
 	return operate(ctx, c.because(), shopapi.DeleteSale, c.path(), shopcli.Deleted[shopapi.Sale]("sale", c.Sale))
 }
 
-var saleActions = map[string]shopapi.Route[shopapi.SalePath, shopapi.Sale]{
-	"pause": shopapi.PauseSale, "resume": shopapi.ResumeSale, "close": shopapi.CloseSale,
-}
-
 type saleSwitchCommand struct {
 	oneSale
 	change
 }
 
 func (c saleSwitchCommand) Run(ctx context.Context, parsed *kong.Context) error {
-	return operate(ctx, c.because(), saleActions[parsed.Selected().Name], c.path(), shopcli.Printer.Sale)
+	return operate(ctx, c.because(), shopapi.Switches[parsed.Selected().Name], c.path(), shopcli.Printer.Sale)
 }
 
 type saleExtendCommand struct {

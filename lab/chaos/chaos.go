@@ -14,10 +14,8 @@ import (
 	"sync"
 	"time"
 
-	"gorm.io/gorm"
-
-	"seckill/internal/sqldb"
 	"seckill/lab/faults"
+	"seckill/lab/fixture"
 	"seckill/stack/rig"
 	"seckill/stack/servers"
 )
@@ -49,13 +47,13 @@ type Options struct {
 type run struct {
 	Options
 	*rig.Rig
-	network            *faults.Proxy
-	broker             *servers.RabbitMQ
-	stock, orders, dtm *gorm.DB
-	crowd              *crowd
-	branch             *couponBranch
-	feed               listener
-	receiver           receiver
+	network  *faults.Proxy
+	broker   *servers.RabbitMQ
+	db       fixture.Databases
+	crowd    *crowd
+	branch   *couponBranch
+	feed     listener
+	receiver receiver
 	// ownServers is the coupon branch and the webhook's endpoint.
 	ownServers []*httptest.Server
 	report     *Report
@@ -125,10 +123,8 @@ func (r *run) start(ctx context.Context, dir string) (err error) {
 			return err
 		}
 	}
-	for db, dsn := range map[**gorm.DB]string{&r.stock: r.StockDSN, &r.orders: r.OrderDSN, &r.dtm: r.DTMDSN} {
-		if *db, err = sqldb.Open(dsn); err != nil {
-			return err
-		}
+	if r.db, err = fixture.Connect(r.Rig); err != nil {
+		return err
 	}
 	r.feed.heard, r.receiver.heard = histories{}, histories{}
 	if err := r.subscribe(ctx); err != nil {
@@ -188,9 +184,7 @@ func (r *run) close() {
 	if r.broker != nil {
 		r.broker.Close()
 	}
-	for _, db := range []*gorm.DB{r.stock, r.orders, r.dtm} {
-		if db != nil {
-			sqldb.Close(db)
-		}
+	if r.db.Stock != nil {
+		r.db.Close()
 	}
 }

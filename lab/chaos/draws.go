@@ -140,8 +140,8 @@ func (c *client) afterTheDraw(ctx context.Context, e *entrant) {
 // judgeDraws waits for the draws to come to rest, and reports what is wrong with them if they do not.
 func (r *run) judgeDraws(ctx context.Context) error {
 	var breaches []checker.Breach
-	err := eventually(ctx, watchEvery, func() error {
-		stored, err := r.databases().ReadDraws(ctx, r.crowd.draws.sales...)
+	err := loop.Until(ctx, watchEvery, patience, func() error {
+		stored, err := r.db.ReadDraws(ctx, r.crowd.draws.sales...)
 		if breaches = nil; err != nil {
 			return err
 		}

@@ -93,7 +93,7 @@ func (l *listener) followFeed(ctx context.Context, c *client) {
 
 // awaitNews waits until the listener has heard more than that many events and they have stopped coming. It gives up if none comes.
 func (l *listener) awaitNews(ctx context.Context, heard int64) bool {
-	err := eventually(ctx, lookEvery, func() error {
+	err := loop.Until(ctx, lookEvery, patience, func() error {
 		if l.events.Load() == heard {
 			return errors.New("no event has come")
 		}

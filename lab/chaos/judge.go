@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"seckill/internal/loop"
 	"seckill/lab/checker"
 )
 
@@ -21,7 +22,7 @@ const (
 // judge lets the system come to rest, tries it out once more, and compares the record with the databases.
 func (r *run) judge(ctx context.Context) error {
 	if r.report.ForceStopped > 0 {
-		if err := eventually(ctx, watchEvery, func() error { return r.crowd.newClient().repair(ctx) }); err != nil {
+		if err := loop.Until(ctx, watchEvery, patience, func() error { return r.crowd.newClient().repair(ctx) }); err != nil {
 			r.report.violate(recovery, "a repair does not finish", "%s after the branch was back: %v", patience, err)
 		}
 	}
@@ -34,7 +35,7 @@ func (r *run) judge(ctx context.Context) error {
 		r.drain(ctx)
 		r.reread(calls)
 	}
-	stored, err := r.databases().Read(ctx, idsOf(r.crowd.sales)...)
+	stored, err := r.db.Read(ctx, idsOf(r.crowd.sales)...)
 	if err != nil {
 		return err
 	}
@@ -42,7 +43,7 @@ func (r *run) judge(ctx context.Context) error {
 		IdempotencyKey string
 		Units          int64
 	}
-	if err := r.stock.WithContext(ctx).Table("restocks").Find(&applied).Error; err != nil {
+	if err := r.db.Stock.WithContext(ctx).Table("restocks").Find(&applied).Error; err != nil {
 		return err
 	}
 	restocks := map[string]int64{}
@@ -52,7 +53,7 @@ func (r *run) judge(ctx context.Context) error {
 	r.checkBounds(stored)
 	compared := check(&r.crowd.record, r.wipes, stored, restocks, r.report)
 	var breaches []checker.Breach
-	_ = eventually(ctx, watchEvery, func() error { // the undo of a purchase that an operator has failed may still be on its way
+	_ = loop.Until(ctx, watchEvery, patience, func() error { // the undo of a purchase that an operator has failed may still be on its way
 		if breaches = r.branch.compare(compared.admitted, stored); len(breaches) > 0 {
 			return errors.New(breaches[0].Kind)
 		}
@@ -93,12 +94,12 @@ func (c *crowd) inParallel(work func(*client)) {
 func (r *run) buyOut(ctx context.Context) error {
 	for _, s := range slices.Concat(r.crowd.busySales(), scarceSales, guardedSales) {
 		var left int
-		if err := r.stock.WithContext(ctx).Raw("SELECT available FROM sales WHERE id = ?", s.id).Scan(&left).Error; err != nil {
+		if err := r.db.Stock.WithContext(ctx).Table("sales").Where("id = ?", s.id).Pluck("available", &left).Error; err != nil {
 			return err
 		}
 		var last *purchase
 		var mu sync.Mutex
-		err := eventually(ctx, 10*lookEvery, func() error {
+		err := loop.Until(ctx, 10*lookEvery, patience, func() error {
 			r.crowd.inParallel(func(c *client) {
 				c.buyAll(ctx, s, func(p *purchase) {
 					mu.Lock()
@@ -147,7 +148,7 @@ func (r *run) timeReturns(ctx context.Context, p *purchase) {
 		try()
 		seller.change(ctx, p, seller.plan(p, cancel, 0))
 		cancelled := time.Now()
-		err := eventually(ctx, lookEvery/5, func() error {
+		err := loop.Until(ctx, lookEvery/5, patience, func() error {
 			next, result := try()
 			if !result.admitted() {
 				return fmt.Errorf("%s\n%s", result, p)

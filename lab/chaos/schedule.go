@@ -114,8 +114,7 @@ func (r *run) awaitShareOfPurchases(ctx context.Context) {
 		return
 	}
 	share := r.MinPurchases * min(r.report.Faults.Total(), r.MinFaults) / r.MinFaults
-	for end := time.Now().Add(patience); r.admitted() < share && time.Now().Before(end) && loop.Sleep(ctx, lookEvery) == nil; {
-	}
+	_ = loop.Await(ctx, "the purchases", lookEvery, patience, func() bool { return r.admitted() >= share }) // A slow crowd only delays the round.
 }
 
 func (r *run) inflict(ctx context.Context, next round) error {

@@ -40,7 +40,7 @@ func failOver(ctx context.Context, r *run, f fault) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return servers.FailOver(ctx) })
 	group.Go(func() error {
-		return eventually(ctx, timeToNotice, func() error {
+		return loop.Until(ctx, timeToNotice, patience, func() error {
 			if old.PID() != 0 {
 				return errors.New("the master is still up")
 			}

@@ -20,14 +20,10 @@ const (
 // watch checks the first two promises while the faults go on, because an expiry would soon hide a breach.
 func (r *run) watch(ctx context.Context) {
 	for loop.Sleep(ctx, watchEvery) == nil {
-		if live, err := r.databases().ReadLive(ctx, idsOf(scarceSales)...); err == nil { // the databases are down now and then
+		if live, err := r.db.ReadLive(ctx, idsOf(scarceSales)...); err == nil { // the databases are down now and then
 			r.checkBounds(live)
 		}
 	}
-}
-
-func (r *run) databases() checker.Databases {
-	return checker.Databases{Stock: r.stock, Orders: r.orders}
 }
 
 func (r *run) checkBounds(stored checker.Books) {
@@ -36,26 +32,16 @@ func (r *run) checkBounds(stored checker.Books) {
 	}
 }
 
-// eventually returns nil as soon as check does, and otherwise its last complaint.
-func eventually(ctx context.Context, every time.Duration, check func() error) error {
-	for deadline := time.Now().Add(patience); ; {
-		err := check()
-		if err == nil || time.Now().After(deadline) || loop.Sleep(ctx, every) != nil {
-			return err
-		}
-	}
-}
-
 // awaitOrders reports whether every busy sale gets a new order that its buyer can see.
 func (r *run) awaitOrders(ctx context.Context, after string) bool {
 	before, moved := map[*sale]int64{}, map[int]bool{}
-	err := eventually(ctx, lookEvery, func() (still error) {
+	err := loop.Until(ctx, lookEvery, patience, func() (still error) {
 		for i, s := range r.crowd.busySales() {
 			if moved[i] {
 				continue
 			}
 			var latest int64
-			err := r.orders.WithContext(ctx).Raw("SELECT COALESCE(MAX(seq), 0) FROM orders WHERE sale_id = ? AND status = 'unpaid'", s.id).Scan(&latest).Error
+			err := r.db.Orders.WithContext(ctx).Table("orders").Select("COALESCE(MAX(seq), 0)").Where("sale_id = ? AND status = 'unpaid'", s.id).Scan(&latest).Error
 			if err != nil {
 				return err
 			}
@@ -77,7 +63,7 @@ func (r *run) awaitOrders(ctx context.Context, after string) bool {
 // drain waits until the system has nothing left to do. Work passes from one store to another, so it looks twice.
 func (r *run) drain(ctx context.Context) bool {
 	idle := func() error { return r.idle(ctx) }
-	err := eventually(ctx, 4*lookEvery, func() error {
+	err := loop.Until(ctx, 4*lookEvery, patience, func() error {
 		if err := idle(); err != nil {
 			return err
 		}
@@ -99,17 +85,17 @@ func (r *run) idle(ctx context.Context) error {
 		}
 	}
 	for _, work := range []struct {
-		db          *gorm.DB
-		name, query string
+		db                     *gorm.DB
+		name, table, id, where string
 	}{
-		{r.dtm, "transactions that have not ended", "SELECT gid FROM trans_global WHERE status IN ('prepared', 'submitted', 'aborting')"},
-		{r.orders, "orders that are pending", "SELECT id FROM orders WHERE status = 'pending'"},
-		{r.orders, "orders that have yet to expire", "SELECT id FROM orders WHERE owed = 0 AND status = 'unpaid' AND pay_by < NOW() + INTERVAL 1 HOUR"},
-		{r.orders, "orders that the stock has not heard of", "SELECT id FROM orders WHERE owed = 1"},
-		{r.stock, "sales that their gates have not heard of", "SELECT id FROM sales WHERE owed = 1"},
+		{r.db.DTM, "transactions that have not ended", "trans_global", "gid", "status IN ('prepared', 'submitted', 'aborting')"},
+		{r.db.Orders, "orders that are pending", "orders", "id", "status = 'pending'"},
+		{r.db.Orders, "orders that have yet to expire", "orders", "id", "owed = 0 AND status = 'unpaid' AND pay_by < NOW() + INTERVAL 1 HOUR"},
+		{r.db.Orders, "orders that the stock has not heard of", "orders", "id", "owed = 1"},
+		{r.db.Stock, "sales that their gates have not heard of", "sales", "id", "owed = 1"},
 	} {
 		var ids []string
-		if err := work.db.WithContext(ctx).Raw(work.query + " LIMIT 3").Scan(&ids).Error; err != nil || len(ids) > 0 {
+		if err := work.db.WithContext(ctx).Table(work.table).Where(work.where).Limit(3).Pluck(work.id, &ids).Error; err != nil || len(ids) > 0 {
 			return errors.Join(err, fmt.Errorf("there are %s: %v", work.name, ids))
 		}
 	}

@@ -1,9 +1,9 @@
 package compare
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -82,15 +82,12 @@ func (s *system) close() {
 func await(ctx context.Context, what string, condition func(context.Context) (bool, error)) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	for {
-		met, err := condition(ctx)
-		if met && err == nil {
-			return nil
+	return loop.Until(ctx, poll, patience, func() error {
+		if met, err := condition(ctx); !met || err != nil {
+			return errors.Join(fmt.Errorf("waited in vain for %s", what), err)
 		}
-		if ended := loop.Sleep(ctx, poll); ended != nil {
-			return fmt.Errorf("waiting for %s: %w", what, cmp.Or(err, ended))
-		}
-	}
+		return nil
+	})
 }
 
 // awaitProgress waits until each pattern has credited more money, so that a kill finds them all at work.

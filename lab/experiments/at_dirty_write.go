@@ -4,6 +4,8 @@ import (
 	"strings"
 	"time"
 
+	"gorm.io/gorm"
+
 	"seckill/internal/loop"
 	"seckill/lab/bank"
 	"seckill/lab/screen"
@@ -33,7 +35,7 @@ func depositBehindATsBack(s *stage.Stage, banks *stage.Banks) {
 	transfer.Unwanted = true
 	add := func(amount int) {
 		s.Check(banks.Pair[bank.East].DB.WithContext(s.Context()).
-			Exec("UPDATE accounts SET balance = balance + ? WHERE pattern = ? AND id = ?", amount, bank.AT, transfer.Account).Error)
+			Table("accounts").Where("pattern = ? AND id = ?", bank.AT, transfer.Account).Update("balance", gorm.Expr("balance + ?", amount)).Error)
 	}
 	credit := s.Trap(stage.Do(stage.West))
 	outcome := banks.Start(transfer)

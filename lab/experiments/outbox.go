@@ -18,7 +18,7 @@ var outbox = Experiment{
 		ann := s.Buy("ann")
 		ann.Outcome()
 		s.Begin()
-		s.Check(s.OrderDB.Exec("UPDATE orders SET status = 'cancelled' WHERE id = ?", ann.ID).Error)
+		s.Check(s.OrderDB.Table("orders").Where("id = ?", ann.ID).Update("status", "cancelled").Error)
 		s.Line("shop", "order", "set the status to cancelled (ann)", screen.Plain, "")
 		s.Note("The shop stops here, as in a crash, before its call to the stock service.")
 		outcome := s.Buy("bo").Outcome()

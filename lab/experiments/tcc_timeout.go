@@ -3,6 +3,8 @@ package experiments
 import (
 	"strings"
 
+	"gorm.io/gorm"
+
 	"seckill/internal/batch"
 	"seckill/lab/stage"
 	"seckill/stack/rig"
@@ -29,7 +31,7 @@ var tccTimeout = Experiment{
 		abandoned := s.Rows("Now")
 
 		s.Note("The timeout is 10 seconds. To spare you the wait, the lab makes the transaction that much older.")
-		s.Check(s.DTMDB.Exec("UPDATE trans_global SET create_time = create_time - INTERVAL 10 SECOND WHERE gid = ?", gid).Error)
+		s.Check(s.DTMDB.Table("trans_global").Where("gid = ?", gid).Update("create_time", gorm.Expr("create_time - INTERVAL 10 SECOND")).Error)
 		s.Check(s.Rig.DTM.RetryNow(s.Context(), gid))
 		s.Outcome(gid)
 		cancelled := s.Rows("Now")

@@ -54,7 +54,7 @@ var counter = salebranch.Branch{Do: add(-1), Undo: add(+1)}
 func add(sign int) salebranch.Work {
 	return func(tx *gorm.DB, call salebranch.Call) error {
 		for lot, purchase := range call.Payload.All() {
-			err := tx.Exec("UPDATE sales SET available = available + ? WHERE id = ?", sign*purchase.Quantity, lot.Terms.Sale).Error
+			err := tx.Table("sales").Where("id = ?", lot.Terms.Sale).Update("available", gorm.Expr("available + ?", sign*purchase.Quantity)).Error
 			if sqldb.IsCheckViolation(err) {
 				return batch.Refusal{}
 			}

@@ -19,7 +19,7 @@ var wrongGate = Experiment{
 		ann := s.Buy("ann")
 		onItsWay.Await()
 		s.Note("The gate has said yes. Meanwhile, someone writes off the last unit by hand, in SQL.")
-		s.Check(s.StockDB.Exec("UPDATE sales SET total = 0, available = 0 WHERE id = ?", s.Sale()).Error)
+		s.Check(s.StockDB.Table("sales").Where("id = ?", s.Sale()).Updates(map[string]any{"total": 0, "available": 0}).Error)
 		onItsWay.Release()
 		outcome := ann.Outcome()
 		books := s.End()

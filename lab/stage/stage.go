@@ -18,8 +18,8 @@ import (
 
 	"seckill/internal/batch"
 	"seckill/internal/loop"
-	"seckill/internal/sqldb"
 	"seckill/lab/faults"
+	"seckill/lab/fixture"
 	"seckill/lab/screen"
 	"seckill/orchestrator/flow"
 	"seckill/seckill-api/redisconn"
@@ -90,15 +90,13 @@ func Start(ctx context.Context, options rig.Options, out *screen.Screen) (_ *Sta
 	return s, nil
 }
 
-func (s *Stage) connect() (err error) {
-	for handle, dsn := range map[**gorm.DB]string{&s.StockDB: s.Rig.StockDSN, &s.OrderDB: s.Rig.OrderDSN, &s.DTMDB: s.Rig.DTMDSN} {
-		db, err := sqldb.Open(dsn)
-		if err != nil {
-			return err
-		}
-		*handle = db.WithContext(s.ctx)
-		s.Defer(func() { _ = sqldb.Close(db) })
+func (s *Stage) connect() error {
+	db, err := fixture.Connect(s.Rig)
+	if err != nil {
+		return err
 	}
+	s.Defer(db.Close)
+	s.StockDB, s.OrderDB, s.DTMDB = db.Stock.WithContext(s.ctx), db.Orders.WithContext(s.ctx), db.DTM.WithContext(s.ctx)
 	if s.Redis, err = redisconn.Open(s.Rig.RedisURL); err == nil {
 		s.Defer(func() { _ = s.Redis.Close() })
 	}
@@ -133,14 +131,13 @@ func (s *Stage) Check(err error) bool {
 
 // Until waits for a condition. What names it, in case it never comes true.
 func (s *Stage) Until(what string, condition func() bool) {
-	for deadline := time.Now().Add(patience); s.ctx.Err() == nil && !condition(); {
-		if loop.Sleep(s.ctx, poll) == nil && time.Now().After(deadline) {
-			logs := "" // their files go with the stage
-			for _, process := range s.Rig.Processes() {
-				logs += "\n" + process.LogTail()
-			}
-			s.fail(fmt.Errorf("waited %s in vain for %s%s", patience, what, logs))
+	err := loop.Await(s.ctx, what, poll, patience, func() bool { return s.ctx.Err() != nil || condition() })
+	if err != nil {
+		logs := "" // their files go with the stage
+		for _, process := range s.Rig.Processes() {
+			logs += "\n" + process.LogTail()
 		}
+		s.fail(fmt.Errorf("%w%s", err, logs))
 	}
 }
 

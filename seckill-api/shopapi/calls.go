@@ -66,9 +66,12 @@ func (c Client) Restock(ctx context.Context, sale, key string, units int64) (Sal
 	return RestockSale.Call(ctx, c, RestockRequest{sale, Key(key), Restock{Units: units}})
 }
 
+// Switches has the routes that take only a sale's id and change its status, by their verbs.
+var Switches = map[string]Route[SalePath, Sale]{"pause": PauseSale, "resume": ResumeSale, "close": CloseSale}
+
 // Switch does one of "pause", "resume" and "close" to a sale.
 func (c Client) Switch(ctx context.Context, sale, action string) (Sale, error) {
-	chosen, ok := map[string]Route[SalePath, Sale]{"pause": PauseSale, "resume": ResumeSale, "close": CloseSale}[action]
+	chosen, ok := Switches[action]
 	if !ok {
 		return Sale{}, fmt.Errorf("%q is not pause, resume or close", action)
 	}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"strconv"
 
 	"github.com/redis/go-redis/v9"
 
@@ -75,15 +74,6 @@ func (r *Redis) Wipe(ctx context.Context) error {
 // SetMaxMemory sets the server's maxmemory. With 1 it is full whatever it holds, and with 0 it has no limit.
 func (r *Redis) SetMaxMemory(ctx context.Context, bytes int64) error {
 	return r.Do(ctx, "CONFIG", "SET", "maxmemory", bytes).Err()
-}
-
-// UsedMemory returns the bytes that the server has allocated.
-func (r *Redis) UsedMemory(ctx context.Context) (int64, error) {
-	used, err := r.Info(ctx, "used_memory")
-	if err != nil {
-		return 0, err
-	}
-	return strconv.ParseInt(used, 10, 64)
 }
 
 // Info returns one field of the server's INFO.

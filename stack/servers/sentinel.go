@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 
+	"seckill/internal/loop"
 	"seckill/stack/statefile"
 )
 
@@ -112,7 +113,7 @@ func (g *ReplicatedRedis) FailOver(ctx context.Context) error {
 		return err
 	}
 	old.Kill()
-	err = await(ctx, "the Sentinels to promote the replica", func() bool {
+	err = loop.Await(ctx, "the Sentinels to promote the replica", poll, patience, func() bool {
 		master, _, err := g.Roles(ctx)
 		return err == nil && master == promoted
 	})
@@ -135,7 +136,7 @@ func (g *ReplicatedRedis) Kill() {
 
 // awaitWatched waits until each Sentinel knows the other Sentinels and a replica that it could promote.
 func (g *ReplicatedRedis) awaitWatched(ctx context.Context) error {
-	return await(ctx, "the Sentinels to find each other and the replica", func() bool {
+	return loop.Await(ctx, "the Sentinels to find each other and the replica", poll, patience, func() bool {
 		return !slices.ContainsFunc(g.Sentinels, func(sentinel *Redis) bool {
 			peers, _ := sentinel.Do(ctx, "SENTINEL", "SENTINELS", masterName).Slice()
 			replicas, _ := sentinel.Do(ctx, "SENTINEL", "REPLICAS", masterName).Slice()
@@ -153,7 +154,7 @@ func (r *Redis) follow(ctx context.Context, master *Redis) error {
 	if err != nil {
 		return err
 	}
-	return await(ctx, "the replica to catch up", func() bool {
+	return loop.Await(ctx, "the replica to catch up", poll, patience, func() bool {
 		status, _ := r.Info(ctx, "master_link_status")
 		return status == "up"
 	})

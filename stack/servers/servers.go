@@ -6,11 +6,15 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"seckill/stack/statefile"
 )
+
+// A replica or a Sentinel is asked this often, and for this long, whether it is ready.
+const poll, patience = 50 * time.Millisecond, 2 * time.Minute
 
 // Options says where and how a server runs.
 type Options struct {

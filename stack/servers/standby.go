@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"seckill/internal/loop"
 	"seckill/stack/forward"
 	"seckill/stack/statefile"
 )
@@ -77,7 +78,7 @@ func (g *ReplicatedMySQL) SwitchOver(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	err = await(ctx, "the standby to catch up", func() bool {
+	err = loop.Await(ctx, "the standby to catch up", poll, patience, func() bool {
 		waited, _ := next.Value(ctx, "SELECT MASTER_GTID_WAIT(?, 1)", position)
 		return waited == "0"
 	})

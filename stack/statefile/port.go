@@ -1,6 +1,7 @@
 package statefile
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -8,6 +9,8 @@ import (
 	"strconv"
 	"sync"
 	"time"
+
+	"seckill/internal/loop"
 )
 
 const (
@@ -54,14 +57,10 @@ func Port(path string) (int, error) {
 	if err != nil {
 		return 0, fmt.Errorf("%s must hold a port number: %w", path, err)
 	}
-	for deadline := time.Now().Add(portPatience); ; time.Sleep(portPatience / 100) {
-		if err = tryPort(int(port)); err == nil {
-			return int(port), nil
-		}
-		if time.Now().After(deadline) {
-			return 0, fmt.Errorf("port %d is taken: stop the program that uses it, or put another port in %s (%w)", port, path, err)
-		}
+	if err := loop.Until(context.Background(), portPatience/100, portPatience, func() error { return tryPort(int(port)) }); err != nil {
+		return 0, fmt.Errorf("port %d is taken: stop the program that uses it, or put another port in %s (%w)", port, path, err)
 	}
+	return int(port), nil
 }
 
 func tryPort(port int) error {

@@ -26,10 +26,10 @@ const RestoreSession = "time_zone = '+00:00', sql_mode = 'STRICT_ALL_TABLES,NO_A
 
 // Forget deletes a gid's log and frees its locks. That is all there is to a commit.
 func (*Log) Forget(tx *gorm.DB, gid string) error {
-	if err := tx.Exec("DELETE undo_log FROM undo_log FORCE INDEX (by_gid) WHERE gid = ?", gid).Error; err != nil {
+	if err := sqldb.DeleteBy(tx, "undo_log", "by_gid", "gid = ?", gid); err != nil {
 		return err
 	}
-	return tx.Exec("DELETE global_locks FROM global_locks FORCE INDEX (by_gid) WHERE gid = ?", gid).Error
+	return sqldb.DeleteBy(tx, "global_locks", "by_gid", "gid = ?", gid)
 }
 
 // Restore puts back every row that a gid has changed, newest change first, and then forgets the gid.

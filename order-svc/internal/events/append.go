@@ -98,7 +98,7 @@ func pack(entries []Entry) (rows []packed) {
 
 // Retract removes the events of a transaction that is being undone.
 func Retract(tx *gorm.DB, origin string) error {
-	return tx.Exec("DELETE events FROM events FORCE INDEX (by_origin) WHERE origin = ?", origin).Error
+	return sqldb.DeleteBy(tx, "events", "by_origin", "origin = ?", origin)
 }
 
 // RecordSale appends the event of a change that the stock database has committed, unless it has been appended before.

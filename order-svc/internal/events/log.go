@@ -143,7 +143,7 @@ func (l *Log) Purge(ctx context.Context, before time.Time) error {
 			if err := tx.Table("event_log").Where("id = 1 AND purged_to < ?", last).Update("purged_to", last).Error; err != nil {
 				return err
 			}
-			return tx.Exec("DELETE events FROM events FORCE INDEX (by_position) WHERE position IN ?", positions).Error
+			return sqldb.DeleteBy(tx, "events", "by_position", "position IN ?", positions)
 		})
 		if err != nil {
 			return err

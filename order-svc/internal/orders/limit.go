@@ -128,5 +128,5 @@ func deleteOrders(tx *gorm.DB, seqs []int64) error {
 	if err := tx.Exec(freeLimitsSQL, gorm.Expr("quantity"), seqs).Error; err != nil {
 		return fmt.Errorf("free limits: %w", err)
 	}
-	return tx.Exec("DELETE orders FROM orders FORCE INDEX (PRIMARY) WHERE seq IN ?", seqs).Error
+	return sqldb.DeleteBy(tx, "orders", "PRIMARY", "seq IN ?", seqs)
 }

@@ -27,7 +27,7 @@ func (s *Store) SetBlock(ctx context.Context, block stockapi.Block) (stockapi.Bl
 	}
 	err := sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error {
 		// The sequence keeps up with the clock, so that it goes on rising for the gates after a restore.
-		if err := tx.Exec("UPDATE block_sequence SET seq = GREATEST(seq + 1, ?)", block.At.UnixMilli()).Error; err != nil {
+		if err := tx.Table("block_sequence").Where("TRUE").Update("seq", gorm.Expr("GREATEST(seq + 1, ?)", block.At.UnixMilli())).Error; err != nil {
 			return err
 		}
 		if err := tx.Table("block_sequence").Pluck("seq", &block.Seq).Error; err != nil {
