@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -17,21 +18,44 @@ import (
 func TestMain(m *testing.M) { stacktest.Main(m) }
 
 func TestEachExamplePassesItsTestsOutsideTheCheckout(t *testing.T) {
-	checkout, err := filepath.Abs("..")
-	require.NoError(t, err)
 	modules, err := filepath.Glob("*/go.mod")
 	require.NoError(t, err)
 	require.NotEmpty(t, modules)
 	for _, module := range modules {
 		t.Run(filepath.Dir(module), func(t *testing.T) {
-			copied := t.TempDir()
-			require.NoError(t, os.CopyFS(copied, os.DirFS(filepath.Dir(module))))
-			for _, args := range [][]string{{"mod", "edit", "-replace", "seckill=" + checkout}, {"vet", "./..."}, {"test", fmt.Sprint("-race=", stacktest.RaceDetectorIsOn()), "./..."}} {
-				command := exec.CommandContext(t.Context(), "go", args...)
-				command.Dir, command.Env = copied, append(os.Environ(), "STACKTEST_BINARY="+stacktest.Binary(t))
-				output, err := command.CombinedOutput()
-				require.NoError(t, err, "%s\n%s\nIf the library's imports have changed, run `go mod tidy` in the example.", command, output)
-			}
+			copied := copyOf(t, filepath.Dir(module))
+			runGo(t, copied, "vet", "./...")
+			runGo(t, copied, "test", fmt.Sprint("-race=", stacktest.RaceDetectorIsOn()), "./...")
 		})
 	}
+}
+
+func TestTheGuidesBranchBuildsInAModuleOfItsOwn(t *testing.T) {
+	guide, err := os.ReadFile("../docs/branches.md")
+	require.NoError(t, err)
+	program := regexp.MustCompile("(?s)```go\n(package main.*?)```").FindSubmatch(guide)
+	require.Len(t, program, 2)
+	module := copyOf(t, "transfer") // for its go.mod
+	require.NoError(t, os.Remove(filepath.Join(module, "main_test.go")))
+	require.NoError(t, os.WriteFile(filepath.Join(module, "main.go"), program[1], 0o600))
+	runGo(t, module, "vet", "./...")
+}
+
+// copyOf copies an example out of the checkout.
+func copyOf(t *testing.T, example string) string {
+	t.Helper()
+	checkout, err := filepath.Abs("..")
+	require.NoError(t, err)
+	copied := t.TempDir()
+	require.NoError(t, os.CopyFS(copied, os.DirFS(example)))
+	runGo(t, copied, "mod", "edit", "-replace", "seckill="+checkout)
+	return copied
+}
+
+func runGo(t *testing.T, module string, args ...string) {
+	t.Helper()
+	command := exec.CommandContext(t.Context(), "go", args...)
+	command.Dir, command.Env = module, append(os.Environ(), "STACKTEST_BINARY="+stacktest.Binary(t))
+	output, err := command.CombinedOutput()
+	require.NoError(t, err, "%s\n%s\nIf the library's imports have changed, run `go mod tidy` in the example.", command, output)
 }
