@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	pollInterval         = 400 * time.Millisecond
+	pollInterval         = 500 * time.Millisecond
 	maxRecoveriesPerLane = 32
 	maxRecoveries        = 512
 	gidsPerLookup        = 500

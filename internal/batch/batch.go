@@ -2,10 +2,7 @@
 // and an added branch the purchases that need it.
 package batch
 
-import (
-	"iter"
-	"reflect"
-)
+import "iter"
 
 // MaxBytes bounds an encoded batch: DTM's SQL store keeps a payload in a 65,535-byte column.
 const MaxBytes = 60_000
@@ -46,9 +43,6 @@ type Terms struct {
 	// Branches are the keys of the added branches that each purchase must pass, whatever its metadata.
 	Branches []string `json:"branches,omitempty"`
 }
-
-// Equal reports whether two sets of terms are the same in everything.
-func (t Terms) Equal(other Terms) bool { return reflect.DeepEqual(&t, &other) }
 
 // Purchase is one buyer's request for units.
 type Purchase struct {

@@ -44,17 +44,20 @@ func Retry(ctx context.Context, log *slog.Logger, try func() error) error {
 	}
 }
 
-// Every calls step once each interval, and whenever wake fires, until ctx ends. wake may be nil.
+// Every loop counts its intervals from this moment, so loops whose intervals divide one another wake together.
+// Waking costs an idle process more than its polls do.
+var firstBeat = time.Now()
+
+// Every calls step at once, then once each interval and whenever wake fires, until ctx ends. wake may be nil.
 func Every(ctx context.Context, name string, interval time.Duration, wake <-chan struct{}, step func(context.Context) error) {
 	complain := rate.Sometimes{Interval: logInterval}
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
 	for {
+		beat := time.After(interval - time.Since(firstBeat)%interval)
 		if err := step(ctx); err != nil && ctx.Err() == nil {
 			complain.Do(func() { slog.Warn("delayed, and trying again", "work", name, "error", err) })
 		}
 		select {
-		case <-ticker.C:
+		case <-beat:
 		case <-wake:
 		case <-ctx.Done():
 			return

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -36,7 +37,7 @@ func (s *Store) change(ctx context.Context, decide func(*change) error) error {
 		if err := decide(c); err != nil {
 			return err
 		}
-		return c.save(s.slot)
+		return c.save()
 	})
 }
 
@@ -83,7 +84,7 @@ func (c *change) addMissing(accounts map[string]*account, ids []string) error {
 	return c.tx.Raw("SELECT NOW(3)").Row().Scan(&c.now)
 }
 
-func (c *change) save(slot int) error {
+func (c *change) save() error {
 	var orders, payments, refunds []row
 	var freed []stored
 	for _, a := range c.accounts {
@@ -111,15 +112,16 @@ func (c *change) save(slot int) error {
 			return err
 		}
 	}
-	return c.saveTakings(slot)
+	return c.saveTakings()
 }
 
-// saveTakings comes last, because both of a process's queues write these rows and so wait for each other.
-func (c *change) saveTakings(slot int) error {
+// saveTakings comes last, so that two changes which have drawn the same slot wait for each other only briefly.
+func (c *change) saveTakings() error {
 	if len(c.takings) == 0 {
 		return nil
 	}
-	const width = 4
+	const width, slots = 4, 64
+	slot := rand.N(slots) //nolint:gosec // any slot will do
 	var values []any
 	for _, sale := range slices.Sorted(maps.Keys(c.takings)) {
 		values = append(values, sale, slot, c.takings[sale].PaidAmount, c.takings[sale].RefundedAmount)

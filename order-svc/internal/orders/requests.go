@@ -16,6 +16,8 @@ const (
 	// maxAccounts keeps a change's IN lists under 1,000 values, past which MariaDB plans them in a slower way.
 	maxAccounts        = 900
 	maxWaitingRequests = 16 * maxAccounts
+	// A change is a dozen round trips, and a second one fills the time in which the first waits for them.
+	changesAtOnce = 2
 )
 
 // request is one caller's part in a change.
@@ -38,7 +40,7 @@ func (s *Store) newQueue() *group.Queue[request, any] {
 			return err
 		},
 		IsOutage: func(err error) bool { return !sqldb.IsAboutValues(err) },
-		MaxSize:  maxAccounts, MaxWaiting: maxWaitingRequests, Timeout: rpc.Timeout,
+		MaxSize:  maxAccounts, MaxWaiting: maxWaitingRequests, Lanes: changesAtOnce, Timeout: rpc.Timeout,
 	})
 }
 

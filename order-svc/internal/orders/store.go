@@ -10,7 +10,6 @@ import (
 	"context"
 	"database/sql"
 	"embed"
-	"math/rand/v2"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -21,9 +20,6 @@ import (
 	"seckill/order-svc/internal/events"
 	"seckill/order-svc/orderapi"
 )
-
-// takingsSlots makes it unlikely that two processes add to the same row of takings.
-const takingsSlots = 64
 
 //go:embed migrations
 var migrations embed.FS
@@ -38,16 +34,15 @@ var (
 
 // Store answers the calls of orderapi.
 type Store struct {
-	db   *gorm.DB
-	log  *events.Log
-	slot int
+	db  *gorm.DB
+	log *events.Log
 	// Payments have a queue of their own. The other steps write buyers' counts, which a slow batch may have locked.
 	payments, steps *group.Queue[request, any]
 }
 
 // Open migrates db.
 func Open(ctx context.Context, db *gorm.DB, log *events.Log) (*Store, error) {
-	s := &Store{db: db, log: log, slot: rand.N(takingsSlots)} //nolint:gosec // any slot will do
+	s := &Store{db: db, log: log}
 	s.payments, s.steps = s.newQueue(), s.newQueue()
 	return s, sqldb.Migrate(ctx, db, migrations, "order_migrations")
 }

@@ -2,6 +2,9 @@ package auth
 
 import (
 	"bytes"
+	"errors"
+	"math"
+	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -11,6 +14,9 @@ import (
 
 // The shop's login may have a clock that is ahead of ours, and a buyer uses a new token at once.
 const notBeforeLeeway = 10 * time.Second
+
+// A later time would overflow, and pass for one long ago.
+const maxSeconds = 1 << 62
 
 // Buyer is the holder of a token that has been verified.
 type Buyer struct {
@@ -34,8 +40,28 @@ type checkedClaims struct {
 	Subject   string           `json:"sub"`
 	Issuer    string           `json:"iss"`
 	Audience  jwt.ClaimStrings `json:"aud"`
-	ExpiresAt *jwt.NumericDate `json:"exp"`
-	NotBefore *jwt.NumericDate `json:"nbf"`
+	ExpiresAt *unixTime        `json:"exp"`
+	NotBefore *unixTime        `json:"nbf"`
+}
+
+// unixTime is a claim's seconds. The library's own type would start another decoder for each.
+type unixTime float64
+
+// UnmarshalJSON takes a number in quotes too, as the library does.
+func (t *unixTime) UnmarshalJSON(text []byte) error {
+	seconds, err := strconv.ParseFloat(string(bytes.Trim(text, `"`)), 64)
+	if err != nil || !(math.Abs(seconds) < maxSeconds) {
+		return errors.New("exp and nbf must be seconds since 1970")
+	}
+	*t = unixTime(seconds)
+	return nil
+}
+
+func (t *unixTime) less(d time.Duration) *jwt.NumericDate {
+	if t == nil {
+		return nil
+	}
+	return &jwt.NumericDate{Time: time.Unix(int64(*t), 0).Add(-d)}
 }
 
 // A name that was cut in the middle of a character must not lock its owner out.
@@ -50,13 +76,10 @@ func (c *claims) UnmarshalJSON(text []byte) error {
 func (c *claims) GetSubject() (string, error)                  { return c.Subject, nil }
 func (c *claims) GetIssuer() (string, error)                   { return c.Issuer, nil }
 func (c *claims) GetAudience() (jwt.ClaimStrings, error)       { return c.Audience, nil }
-func (c *claims) GetExpirationTime() (*jwt.NumericDate, error) { return c.ExpiresAt, nil }
+func (c *claims) GetExpirationTime() (*jwt.NumericDate, error) { return c.ExpiresAt.less(0), nil }
 func (c *claims) GetIssuedAt() (*jwt.NumericDate, error)       { return nil, nil }
 
 // GetNotBefore applies the leeway here, since the library's own would also put off the token's expiry.
 func (c *claims) GetNotBefore() (*jwt.NumericDate, error) {
-	if c.NotBefore == nil {
-		return nil, nil
-	}
-	return jwt.NewNumericDate(c.NotBefore.Add(-notBeforeLeeway)), nil
+	return c.NotBefore.less(notBeforeLeeway), nil
 }

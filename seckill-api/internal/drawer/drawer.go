@@ -22,7 +22,7 @@ import (
 
 const (
 	// A unit that comes back must reach the next entrant within two seconds.
-	pollInterval = 250 * time.Millisecond
+	pollInterval = 500 * time.Millisecond
 	// Each sale's turn has a bound, so that sales whose winners are stuck leave room for the others.
 	maxSalesAtOnce = 16
 	maxTurn        = 2 * time.Second

@@ -20,7 +20,7 @@ const (
 	maxRouteBytes = 64 << 20
 )
 
-var admitScript = script("admit", "record", "gate", "queue")
+var admitScript = script("admit", "record", "gate", "queue", "draft", "arrivals")
 
 // ask is what requests must have in common to share a section of admit.lua's arguments.
 type ask struct {

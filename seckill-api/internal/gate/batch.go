@@ -3,6 +3,8 @@ package gate
 import (
 	"fmt"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"seckill/internal/batch"
 	"seckill/internal/jsonx"
 )
@@ -68,17 +70,22 @@ func parseBatch(shard Shard, reply []any) (Batch, error) {
 
 // mergeLots joins the lots that have the same terms: each call of the gate makes its own.
 func mergeLots(encoded string) (merged batch.Batch, _ error) {
-	var lots batch.Batch
+	// Most lots repeat the terms of an earlier one, so the terms are decoded only if their text is new.
+	var lots []struct {
+		batch.Lot
+		Terms jsontext.Value `json:"terms"`
+	}
 	if err := jsonx.Unmarshal([]byte(encoded), &lots); err != nil {
 		return nil, fmt.Errorf("read queued purchases: %w", err)
 	}
-	// A sale's terms seldom change, so a lot is compared only with the last one of its variant.
-	last := map[[2]string]int{}
+	places := map[string]int{}
 	for _, lot := range lots {
-		offer := [2]string{lot.Terms.Sale, lot.Terms.Variant}
-		at, seen := last[offer]
-		if !seen || !merged[at].Terms.Equal(lot.Terms) {
-			last[offer], merged = len(merged), append(merged, lot)
+		at, seen := places[string(lot.Terms)]
+		if !seen {
+			if err := jsonx.Unmarshal(lot.Terms, &lot.Lot.Terms); err != nil {
+				return nil, fmt.Errorf("read the terms of queued purchases: %w", err)
+			}
+			places[string(lot.Terms)], merged = len(merged), append(merged, lot.Lot)
 			continue
 		}
 		for _, purchase := range lot.Purchases {

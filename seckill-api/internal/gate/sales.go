@@ -25,7 +25,8 @@ const (
 	maxLookups = 4
 	// A unit that comes back through another process is not announced here, so "sold out" is remembered only briefly.
 	soldOutMemory = 200 * time.Millisecond
-	maxUsedSales  = 1000
+	// The reconciler checks this many of the sales in use each round. The first to be used are mostly the busiest.
+	maxUsedSales = 64
 )
 
 var (

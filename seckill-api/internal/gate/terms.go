@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -18,7 +17,7 @@ const never = 1 << 53 // the largest time that Lua holds exactly
 
 var updateScript = script("update", "record", "gate", "terms")
 
-// termsOf lists the fields and values that a gate takes from the sale's row.
+// termsOf lists the fields and values that a gate takes from the sale's row, besides its copy of the whole row.
 // They are absolute, so that delivering them twice changes nothing.
 func termsOf(sale stockapi.Sale) map[string]string {
 	text := func(n int64) string { return strconv.FormatInt(n, 10) }
@@ -29,7 +28,7 @@ func termsOf(sale stockapi.Sale) map[string]string {
 		ends = sale.EndsAt.UnixMilli()
 	}
 	terms := map[string]string{
-		"version": text(sale.Version), "sale": string(jsonx.Marshal(sale)), "limit": strconv.Itoa(sale.PerBuyerLimit),
+		"version": text(sale.Version), "limit": strconv.Itoa(sale.PerBuyerLimit),
 		"starts": text(sale.StartsAt.UnixMilli()), "ends": text(ends), "paused": "0", "route": routeOf(sale.Branches),
 		"rules": digestOf(sale.Rules), "early_starts": text(sale.EarlyStart().UnixMilli()), "undrawn": "0",
 	}
@@ -53,7 +52,7 @@ func termsOf(sale stockapi.Sale) map[string]string {
 // termArguments is a sale as take_terms in lua/lib/terms.lua reads it.
 func termArguments(sale stockapi.Sale) []any {
 	terms := termsOf(sale)
-	args := []any{sale.ID, sale.Version, sale.Epoch, 2 * len(terms)}
+	args := []any{sale.ID, sale.Version, sale.Epoch, 2*len(terms) + 2, "sale", jsonx.Marshal(sale)}
 	for field, value := range terms {
 		args = append(args, field, value)
 	}
@@ -62,13 +61,15 @@ func termArguments(sale stockapi.Sale) []any {
 
 // WrongTerms names the terms in which the gate differs from its sale's row.
 func (s State) WrongTerms(sale stockapi.Sale) (wrong []string) {
-	terms := termsOf(sale)
-	for _, field := range slices.Sorted(maps.Keys(terms)) {
-		// The copy of the row as a whole is out of date after any purchase.
-		if field == "sale" && s.Sale.Version != sale.Version || field != "sale" && s.fields[field] != terms[field] {
+	if s.Sale.Version != sale.Version { // The rest of the copy is out of date after any purchase.
+		wrong = append(wrong, "sale")
+	}
+	for field, value := range termsOf(sale) {
+		if s.fields[field] != value {
 			wrong = append(wrong, field)
 		}
 	}
+	slices.Sort(wrong)
 	return wrong
 }
 

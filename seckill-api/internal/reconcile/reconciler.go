@@ -15,9 +15,11 @@ import (
 )
 
 const (
-	roundInterval = 700 * time.Millisecond
+	roundInterval = time.Second
 	// A round checks the sales that this process is selling, and this many more of each shard, in turn.
-	salesPerShard = 16
+	salesPerShard = 4
+	// One gate that is not ready means that Redis has lost its data or failed over, so the others are in the same state.
+	salesPerShardInRecovery = 32
 )
 
 // Reconciler is one process's reconciler. Any number may run.
@@ -27,6 +29,7 @@ type Reconciler struct {
 	endOrphans func(ctx context.Context, sale, mark string) (bool, error)
 	retention  time.Duration
 	cursor     gate.LiveCursor
+	recovering bool
 
 	// Each kind of job has workers of its own, so that slow ones of one kind hold up no other.
 	building, mending, clearing, surveying *jobs
@@ -50,7 +53,12 @@ func (r *Reconciler) Run(ctx context.Context) {
 }
 
 func (r *Reconciler) round(ctx context.Context) error {
-	sales, incomplete, listErr := r.gates.Rebuilder.NextLive(ctx, &r.cursor, salesPerShard)
+	perShard := salesPerShard
+	if r.recovering {
+		perShard = salesPerShardInRecovery
+	}
+	sales, incomplete, listErr := r.gates.Rebuilder.NextLive(ctx, &r.cursor, perShard)
+	r.recovering = len(incomplete) > 0
 	if len(incomplete) > 0 {
 		r.surveying.start(ctx, "", func() error { return r.survey(ctx, incomplete) })
 	}
@@ -79,6 +87,7 @@ func (r *Reconciler) round(ctx context.Context) error {
 
 // check does what is quick at once, and leaves the rest to a job.
 func (r *Reconciler) check(ctx context.Context, row stockapi.Sale, state gate.State) error {
+	r.recovering = r.recovering || !state.Ready || state.Orphans != ""
 	if !state.Ready {
 		r.building.start(ctx, row.ID, func() error { return r.gates.Rebuilder.MakeReady(ctx, row.ID) })
 		return nil

@@ -8,13 +8,18 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"seckill/internal/loop"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/internal/metrics"
 	"seckill/stock-svc/stockapi"
 )
 
-const gatesAtOnce = 8
+const (
+	gatesAtOnce = 8
+	// In a wave of payments the relay rests after each round, so that the next has many orders for its three commits.
+	restPerOrder, maxRest = 2 * time.Millisecond, 60 * time.Millisecond
+)
 
 func (r *Relay) relayOrders(ctx context.Context) error {
 	defer func() { metrics.RelayLag.Set(time.Since(r.caughtUp).Seconds()) }()
@@ -26,9 +31,11 @@ func (r *Relay) relayOrders(ctx context.Context) error {
 	switch {
 	case len(lines) == orderapi.MaxUndelivered && err == nil:
 		r.Wake()
+		return nil
 	case len(poll.PassOver) == 0 && err == nil:
 		r.caughtUp = time.Now()
 	}
+	_ = loop.Sleep(ctx, min(time.Duration(len(lines))*restPerOrder, maxRest)) // it fails only when the relay is stopping
 	return err
 }
 

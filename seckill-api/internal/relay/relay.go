@@ -17,9 +17,9 @@ import (
 
 const (
 	// Expiry is found by polling, and a unit must be back on sale within a second of it.
-	orderInterval = 400 * time.Millisecond
+	orderInterval = 500 * time.Millisecond
 	// A change of a sale is left for this loop only if the process that made it failed before it could deliver it.
-	saleInterval = 700 * time.Millisecond
+	saleInterval = time.Second
 	// The same holds for a block.
 	blockInterval = 2 * time.Second
 	// A gate that takes longer is passed over for now, so that it does not hold up the others.

@@ -3,6 +3,7 @@ package settle_test
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,9 +16,9 @@ import (
 	"seckill/stock-svc/stockapi"
 )
 
-func TestABatchWhoseTermsOutgrowDTMsColumnIsNarrowed(t *testing.T) {
+func TestTheGateSealsBatchesThatFitDTMsColumnAndALargerOneIsNarrowed(t *testing.T) {
 	eachMode(t, func(t *testing.T, f *fixture) {
-		// The gate counts a sale's terms once, but each change of price is a lot with terms of its own.
+		// Like each variant, each change of price is a lot with terms of its own.
 		const prices = 400
 		sale := strings.Repeat("s", 60)
 		for n := 0; gate.ShardOf(sale) != gate.ShardOf(f.sale); n++ {
@@ -32,10 +33,15 @@ func TestABatchWhoseTermsOutgrowDTMsColumnIsNarrowed(t *testing.T) {
 			_, err = f.gate.Sales.Update(f.ctx, row, nil)
 			require.NoError(t, err)
 		}
-		sealed := f.seal()
-		require.Len(t, sealed.Purchases, prices)
-		require.Greater(t, len(jsonx.Marshal(sealed.Purchases)), 65_535)
-		require.NoError(t, f.settler().Settle(f.ctx, sealed))
+		first, second := f.seal(), f.seal()
+		require.LessOrEqual(t, len(jsonx.Marshal(first.Purchases)), batch.MaxBytes)
+		require.NoError(t, f.gate.Queue.Finish(f.ctx, first.Shard, first.GID, gate.Result{}))
+
+		// Version 0.2 counted the terms once for each sale, and may have left such a batch open.
+		both := gate.Successor{GID: "both", Purchases: slices.Concat(first.Purchases, second.Purchases)}
+		require.Greater(t, len(jsonx.Marshal(both.Purchases)), 65_535)
+		require.NoError(t, f.gate.Queue.Finish(f.ctx, second.Shard, second.GID, gate.Result{Successors: []gate.Successor{both}}))
+		require.NoError(t, f.settler().Settle(f.ctx, f.seal()))
 		for part := 1; part <= 8; part++ {
 			f.settle(f.seal())
 		}

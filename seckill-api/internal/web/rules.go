@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -32,6 +31,7 @@ func init() {
 		return fmt.Sprintf(format, args...)
 	}
 	huma.DefaultArrayNullable = false
+	huma.ValidateStrictCasing = true // shopapi.Decode has refused a name in another case
 	validation.MsgExpectedRequiredProperty = missingField + "%s"
 	validation.MsgExpectedOneOf = "must be one of %s"
 	validation.MsgExpectedMinimumNumber = "must be at least %v"
@@ -80,39 +80,4 @@ func explain(fault error) problem.FieldError {
 	}
 	_, field, _ := strings.Cut(location, ".") // drops "body", "query" or "header"
 	return problem.FieldError{Field: cmp.Or(field, location), Detail: detail}
-}
-
-// checkBytes applies each maxLength tag under value to the text's bytes, which is what the columns are
-// measured in. JSON Schema counts characters, as does a field with the tag unit:"characters".
-func checkBytes(value reflect.Value) error {
-	switch value = reflect.Indirect(value); value.Kind() {
-	case reflect.Slice:
-		for i := range value.Len() {
-			if err := checkBytes(value.Index(i)); err != nil {
-				return err
-			}
-		}
-	case reflect.Struct:
-		for i := range value.NumField() {
-			if err := checkFieldBytes(value.Type().Field(i), reflect.Indirect(value.Field(i))); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func checkFieldBytes(field reflect.StructField, value reflect.Value) error {
-	switch {
-	case !field.IsExported():
-		return nil
-	case value.Kind() != reflect.String:
-		return checkBytes(value)
-	}
-	most, err := strconv.Atoi(field.Tag.Get("maxLength"))
-	if err != nil || value.Len() <= most || field.Tag.Get("unit") == "characters" {
-		return nil
-	}
-	name, _, _ := strings.Cut(cmp.Or(field.Tag.Get("json"), field.Tag.Get("query"), field.Tag.Get("path")), ",")
-	return problem.Field(name, "must be at most %d bytes of UTF-8", most)
 }

@@ -22,7 +22,7 @@ local function mark_ordered(gate, first, last)
     if not status or status == STRANDED then
       reply[#reply + 1] = field
     elseif status == QUEUED then
-      set(gate, field, encode_purchase(ORDERED, units, request, '', variant))
+      set_once(gate, field, encode_purchase(ORDERED, units, request, '', variant))
       purchases_by_variant[variant] = (purchases_by_variant[variant] or 0) + 1
       units_by_variant[variant] = (units_by_variant[variant] or 0) + units
     else

@@ -52,16 +52,18 @@ local route = next_route()
 if not route then return reset_counters() or false end
 
 local batch = { route = route, purchases = 0, at = NOW, progress = {} }
-local lots, bytes, last_entry, turn_fields, last_turns = {}, 0, nil, {}, {}
+local lots, bytes, last_entry, turn_fields, last_turns, has_terms = {}, 0, nil, {}, {}, {}
 
 ---@param text string
 ---@return boolean taken
 local function take(text)
   local entry = decode_entry(text)
   local field = turn_field(route, entry.sale)
-  -- Lots with the same terms are merged before they are sent, so a sale's terms count once.
-  local size = (last_turns[field] and entry.bytes or #text - entry.lots_from) + BYTES_ADDED * entry.purchases
+  -- Lots with the same terms are merged before they are sent, so the terms of each variant count once.
+  local terms = string.sub(text, entry.lots_from, (string.find(text, ',"at":', entry.lots_from, true)))
+  local size = (has_terms[terms] and entry.bytes or #text - entry.lots_from) + BYTES_ADDED * entry.purchases
   if last_entry and (batch.purchases + entry.purchases > max_purchases or bytes + size > max_bytes) then return false end
+  has_terms[terms] = true
   if not last_turns[field] then turn_fields[#turn_fields + 1] = field end
   last_turns[field], last_entry, lots[#lots + 1], bytes = entry.turn, text, string.sub(text, entry.lots_from), bytes + size
   batch.purchases, batch.at = batch.purchases + entry.purchases, math.min(batch.at, entry.at)

@@ -31,12 +31,22 @@ local function exists(gate)
   return EPOCH and gate.values.epoch == EPOCH
 end
 
----Only a ready gate may decide or answer anything.
+---Only a ready gate may decide or answer anything. The arguments are its fields in READINESS.
+---@param epoch string|false
+---@param master string|false
+---@param limit string|false
+---@param starts string|false
+---@param ends string|false
+---@return boolean
+local function can_decide(epoch, master, limit, starts, ends)
+  return EPOCH and epoch == EPOCH and master == MASTER and limit and starts and ends and true
+end
+
 ---@param gate Hash
 ---@return boolean
 local function is_ready(gate)
   local values = gate.values
-  return exists(gate) and values.master == MASTER and values.limit and values.starts and values.ends and true
+  return can_decide(values.epoch, values.master, values.limit, values.starts, values.ends)
 end
 
 ---@param gate Hash
@@ -72,7 +82,7 @@ local function add_to_buyer(gate, field, units)
   if units == 0 then return end
   local _, buyer_field = split_field(field)
   local has, latest = decode_buyer(get(gate, buyer_field))
-  set(gate, buyer_field, encode_buyer(math.max(has + units, 0), latest))
+  set_once(gate, buyer_field, encode_buyer(math.max(has + units, 0), latest))
 end
 
 ---Writes or deletes a purchase's record, and counts the difference.
@@ -90,7 +100,7 @@ local function put_purchase(gate, field, record)
     count(gate, variant or old_variant or '', 1, old_status, old_units, status, units)
   end
   add_to_buyer(gate, field, units - old_units)
-  set(gate, field, record)
+  set_once(gate, field, record)
 end
 
 ---Yields a buyer's purchases from the latest back, as far as those admitted at `since`.

@@ -12,6 +12,15 @@ local FIRST_GATE = 7
 local clock = redis.call('TIME')
 -- Milliseconds by Redis's clock, which every API instance shares.
 local NOW = clock[1] * 1000 + math.floor(clock[2] / 1000)
+
+---Redis and Lua would format a count as a float, which takes several times as long.
+---@param integer integer
+---@return string
+local function digits(integer)
+  return string.format('%d', integer)
+end
+
+local NOW_TEXT = digits(NOW)
 local EPOCH = redis.call('HGET', SHARD, 'epoch')
 
 -- ARGV[1] is 1 if Redis can fail over. A replica gets a new replication id when it is promoted, so a
@@ -98,6 +107,15 @@ local function set(hash, field, value)
   end
 end
 
+---This is `set` at half the cost, for the many fields that a script seldom writes twice. One that it does is sent twice.
+---@param hash Hash
+---@param field string
+---@param value string|false
+local function set_once(hash, field, value)
+  local changed = hash.changed
+  hash.values[field], changed[#changed + 1] = value, field
+end
+
 ---@param hash Hash
 ---@param field string
 ---@param amount number
@@ -110,8 +128,9 @@ local function save(hash)
   local written, n, deleted, values, changed = {}, 0, {}, hash.values, hash.changed
   for i = 1, #changed do
     local field = changed[i]
-    if values[field] then
-      written[n + 1], written[n + 2], n = field, values[field], n + 2
+    local value = values[field]
+    if value then
+      written[n + 1], written[n + 2], n = field, value, n + 2
     else
       deleted[#deleted + 1] = field
     end
