@@ -19,6 +19,10 @@ const maxReasonBytes = 1024
 
 // MaySaveNewTrans stores a transaction, or reports that its gid is taken.
 func (s *store) MaySaveNewTrans(global *storage.TransGlobalStore, ops []storage.TransBranchStore) error {
+	// DTM tries to store a TCC or XA again when it is submitted. A read answers that without waiting for a group's sync.
+	if global.Status == dtmcli.StatusSubmitted && hasTwoPhases(global) && s.FindTransGlobalStore(global.Gid) != nil {
+		return storage.ErrUniqueConflict
+	}
 	if global.TransType == "msg" {
 		adjustMessage(global, ops)
 	}
@@ -87,9 +91,8 @@ func (s *store) ChangeGlobalStatus(global *storage.TransGlobalStore, status stri
 	if slices.Contains(columns, "result") {
 		result = global.Result
 	}
-	twoPhase := global.TransType == "tcc" || global.TransType == "xa"
 	dtmimp.E2P(s.write(write{
-		gid: global.Gid, bytes: len(result), checkConfirms: twoPhase && status == dtmcli.StatusSucceed,
+		gid: global.Gid, bytes: len(result), checkConfirms: hasTwoPhases(global) && status == dtmcli.StatusSucceed,
 		plan: whileStatus(global.Status, func(changes *script, row lockedRow) error {
 			if row.unconfirmed > 0 {
 				return fmt.Errorf("already submitted, with %d branches still to confirm: query for the outcome", row.unconfirmed)
@@ -99,6 +102,10 @@ func (s *store) ChangeGlobalStatus(global *storage.TransGlobalStore, status stri
 		}),
 	}))
 	global.Status = status
+}
+
+func hasTwoPhases(global *storage.TransGlobalStore) bool {
+	return global.TransType == "tcc" || global.TransType == "xa"
 }
 
 // whileStatus refuses a write to a transaction that someone else has moved on.

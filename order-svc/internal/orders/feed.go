@@ -2,9 +2,12 @@ package orders
 
 import (
 	"context"
+	"database/sql"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"seckill/internal/crowd"
 	"seckill/internal/jsonx"
@@ -55,39 +58,52 @@ func (o *order) asOf(event events.Stored) (orderapi.Order, error) {
 	return then, nil
 }
 
+// A page's parts are rendered side by side, so that MySQL looks up one part's orders while another's are encoded.
+const eventsPerPart, partsAtOnce = 250, 4
+
 // Render gives stored events their data. The event of an order that the database has lost gets none.
 func (s *Store) Render(ctx context.Context, stored []events.Stored) ([]orderapi.Event, error) {
-	isOfOrder := func(event events.Stored) bool { return strings.HasPrefix(string(event.Type), "order.") }
-	var ids []string
-	for _, event := range stored {
-		if isOfOrder(event) {
-			ids = append(ids, event.Subject)
-		}
-	}
-	byID := make(map[string]*order, len(ids))
-	for some := range slices.Chunk(ids, maxAccounts) {
-		found, _, err := readOrders(ordersBy(s.db.WithContext(ctx), "by_id").Where("id IN ?", some))
-		if err != nil {
-			return nil, err
-		}
-		for _, o := range found {
-			byID[o.ID] = o
-		}
-	}
 	rendered := make([]orderapi.Event, len(stored))
+	parts, ctx := errgroup.WithContext(ctx)
+	parts.SetLimit(partsAtOnce)
+	for first := 0; first < len(stored); first += eventsPerPart {
+		parts.Go(func() error {
+			return s.render(ctx, stored[first:min(first+eventsPerPart, len(stored))], rendered[first:])
+		})
+	}
+	if err := parts.Wait(); err != nil {
+		return nil, err
+	}
+	return rendered, nil
+}
+
+func (s *Store) render(ctx context.Context, stored []events.Stored, rendered []orderapi.Event) error {
+	ids, placesOf := make([]string, 0, len(stored)), make(map[string][]int, len(stored))
 	for i, event := range stored {
 		rendered[i] = orderapi.Event{ID: event.ID, Type: event.Type, At: event.At, Actor: event.Cause.Actor, Reason: event.Cause.Reason}
-		if !isOfOrder(event) {
+		if strings.HasPrefix(string(event.Type), "order.") {
+			ids, placesOf[event.Subject] = append(ids, event.Subject), append(placesOf[event.Subject], i)
+		} else {
 			rendered[i].Data = event.State
-		} else if o := byID[event.Subject]; o != nil {
-			then, err := o.asOf(event)
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	return eachRow(ordersBy(s.db.WithContext(ctx), "by_id").Where("id IN ?", ids), fixedColumns, func(rows *sql.Rows) error {
+		var o order
+		if err := o.scan(rows); err != nil {
+			return err
+		}
+		for _, i := range placesOf[o.ID] {
+			then, err := o.asOf(stored[i])
 			if err != nil {
-				return nil, err
+				return err
 			}
 			rendered[i].Data = jsonx.Marshal(&then)
 		}
-	}
-	return rendered, nil
+		return nil
+	})
 }
 
 // ListEvents pages through the event log.

@@ -54,21 +54,31 @@ func (o *order) liveUnits() int {
 	return orderapi.Line{Status: o.Status, Quantity: o.Quantity, RefundedQuantity: o.RefundedQuantity}.LiveUnits()
 }
 
+// fixedColumns are those that no step of an order's life changes.
+const fixedColumns = "seq, id, sale_id, variant, sku, buyer, quantity, unit_price, currency, address_id, metadata, gid, created_at, pay_within"
+
+// scan reads fixedColumns into the order, and the columns that follow them into rest.
+func (o *order) scan(rows *sql.Rows, rest ...any) error {
+	var metadata []byte
+	err := rows.Scan(append([]any{&o.seq, &o.ID, &o.SaleID, &o.Variant, &o.SKU, &o.Buyer, &o.Quantity, &o.UnitPrice, &o.Currency,
+		&o.AddressID, &metadata, &o.GID, &o.CreatedAt, &o.payWithin}, rest...)...)
+	o.Amount = int64(o.Quantity) * o.UnitPrice
+	if err != nil || len(metadata) == 0 {
+		return err
+	}
+	return jsonx.Unmarshal(metadata, &o.Metadata)
+}
+
 // readOrders also returns the database's time, if it finds an order.
 func readOrders(query *gorm.DB) (found []*order, now time.Time, err error) {
-	const columns = "seq, id, sale_id, variant, sku, buyer, quantity, unit_price, currency, address_id, metadata, gid, created_at, pay_within, " +
-		"status, pay_by, paid_at, ended_at, payment_reference, refunded_amount, refunded_quantity, written_off_quantity, returned_quantity, write_off, owed, history, NOW(3)"
+	const columns = fixedColumns + ", status, pay_by, paid_at, ended_at, payment_reference, refunded_amount, refunded_quantity, " +
+		"written_off_quantity, returned_quantity, write_off, owed, history, NOW(3)"
 	err = eachRow(query, columns, func(rows *sql.Rows) error {
-		var metadata, history sql.RawBytes
+		var history sql.RawBytes
 		o := &order{}
-		err := rows.Scan(&o.seq, &o.ID, &o.SaleID, &o.Variant, &o.SKU, &o.Buyer, &o.Quantity, &o.UnitPrice, &o.Currency, &o.AddressID, &metadata,
-			&o.GID, &o.CreatedAt, &o.payWithin, (*string)(&o.Status), &o.PayBy, &o.PaidAt, &o.EndedAt, &o.PaymentReference,
+		err := o.scan(rows, (*string)(&o.Status), &o.PayBy, &o.PaidAt, &o.EndedAt, &o.PaymentReference,
 			&o.RefundedAmount, &o.RefundedQuantity, &o.writtenOff, &o.returned, &o.writeOff, &o.undelivered, &history, &now)
-		if err == nil && len(metadata) > 0 {
-			err = jsonx.Unmarshal(metadata, &o.Metadata)
-		}
-		o.Amount, o.history = int64(o.Quantity)*o.UnitPrice, string(history)
-		found = append(found, o)
+		o.history, found = string(history), append(found, o)
 		return err
 	})
 	return found, now, err
