@@ -132,8 +132,9 @@ func TestReadersBesideBusyWritersGetEachEventOnceAndInOrder(t *testing.T) {
 	for i, instance := range instances {
 		readers.Go(func() {
 			for q := (orderapi.EventQuery{Page: page.Request{Limit: 90}}); len(read[i]) < 3*orders; {
-				list, err := orderapi.ReadEvents(t.Context(), instance.Client, q, 30*time.Second)
-				if err != nil || len(list.Items) == 0 {
+				var list page.List[orderapi.Event]
+				text, err := orderapi.ReadEvents(t.Context(), instance.Client, q, 30*time.Second)
+				if err != nil || jsonx.Unmarshal(text, &list) != nil || len(list.Items) == 0 {
 					return
 				}
 				read[i], q.Page.Cursor = append(read[i], list.Items...), *list.Next

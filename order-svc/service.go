@@ -75,6 +75,7 @@ func Branch() salebranch.Branch {
 func (s *Service) Handler() http.Handler {
 	calls := http.NewServeMux()
 	orderapi.GetOrder.Serve(calls, s.store.Get)
+	orderapi.ListFewOrders.Serve(calls, s.store.ListFew)
 	orderapi.ListOrders.Serve(calls, s.store.List)
 	orderapi.Export.Serve(calls, s.store.Export)
 	orderapi.Existing.Serve(calls, s.store.Existing)

@@ -15,6 +15,7 @@ var encoding = json.JoinOptions(
 	jsontext.EscapeForHTML(true),
 	jsontext.EscapeForJS(true),
 	jsontext.AllowInvalidUTF8(true),
+	jsontext.AllowDuplicateNames(true), // Our types have none, and looking for them costs a tenth of the time.
 )
 
 // Marshal encodes one of the project's own types, which cannot fail.

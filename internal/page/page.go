@@ -2,6 +2,7 @@
 package page
 
 import (
+	"bytes"
 	"encoding/base64"
 
 	"seckill/internal/jsonx"
@@ -45,6 +46,9 @@ type List[T any] struct {
 	Items []T     `json:"items"`
 	Next  *string `json:"next"`
 }
+
+// IsEmpty reports whether the JSON of a List has no items, without the cost of decoding one that has.
+func IsEmpty(text []byte) bool { return bytes.HasPrefix(text, []byte(`{"items":[]`)) }
 
 // Of makes a page from rows fetched with a limit of Size()+1: the extra row shows that there is more.
 func Of[T any](request Request, rows []T, position func(T) any) List[T] {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"seckill/internal/jsonx"
 	"seckill/internal/page"
 	"seckill/internal/problem"
 )
@@ -13,6 +14,11 @@ import (
 type position struct {
 	At int64
 	ID string
+}
+
+func TestAnEmptyPageIsKnownByItsText(t *testing.T) {
+	require.True(t, page.IsEmpty(jsonx.Marshal(page.List[[]int]{Next: page.Cursor(1)})))
+	require.False(t, page.IsEmpty(jsonx.Marshal(page.List[[]int]{Items: [][]int{{}}})))
 }
 
 func FuzzCursorGivesBackItsPositionAndAnyOtherTextIsInvalid(f *testing.F) {

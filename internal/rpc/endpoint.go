@@ -1,8 +1,10 @@
 package rpc
 
 import (
+	"bytes"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 
 	"seckill/internal/crowd"
@@ -20,17 +22,30 @@ type Endpoint[In, Out any] string
 
 // Call sends in to the service. A refusal comes back as a *problem.Error.
 func (e Endpoint[In, Out]) Call(ctx context.Context, service Client, in In) (out Out, err error) {
+	err = e.call(ctx, service, in, func(reply io.Reader) error { return jsonx.Read(reply, &out) })
+	return out, err
+}
+
+// CallForText is Call for a reply that is passed on as it is. It writes the JSON to text.
+func (e Endpoint[In, Out]) CallForText(ctx context.Context, service Client, in In, text *bytes.Buffer) error {
+	return e.call(ctx, service, in, func(reply io.Reader) error {
+		_, err := text.ReadFrom(reply)
+		return err
+	})
+}
+
+func (e Endpoint[In, Out]) call(ctx context.Context, service Client, in In, read func(io.Reader) error) error {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
 	response, err := service.post(ctx, string(e), in)
 	if err != nil {
-		return out, err
+		return err
 	}
 	defer response.Body.Close()
-	if err := jsonx.Read(response.Body, &out); err != nil {
-		return out, fmt.Errorf("read the reply of %s: %w", string(e), err)
+	if err := read(response.Body); err != nil {
+		return fmt.Errorf("read the reply of %s: %w", string(e), err)
 	}
-	return out, nil
+	return nil
 }
 
 // Serve answers the call with handle.

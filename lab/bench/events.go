@@ -8,12 +8,18 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
 
+	"gorm.io/gorm"
+
+	"seckill/barrier-sql/barrierapi"
 	"seckill/internal/jsonx"
 	"seckill/internal/page"
+	"seckill/internal/sqldb"
+	ordersvc "seckill/order-svc"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
@@ -26,6 +32,10 @@ const (
 
 // events times the two ways in which another system learns of a sale's orders, after the rush.
 func (b *bench) events(ctx context.Context) error {
+	peak, err := b.peakRate(ctx)
+	if err != nil {
+		return err
+	}
 	orders, began := b.scaled(eventOrders), time.Now()
 	b.signTokens(orders)
 	return b.withShop(ctx, rig.Options{}, func(s *shop) error {
@@ -45,8 +55,37 @@ func (b *bench) events(ctx context.Context) error {
 			}
 			b.row(reader.label, "%s events/s (%s events)", whole(float64(orders)/took.Seconds()), whole(orders))
 		}
-		return nil
+		cost, err := s.costOfLogging(ctx)
+		if err == nil {
+			b.row("the log's cost to an order", "%.2f µs; %.1f%% of the hot sale's time for one", cost*1e6, 100*cost*peak)
+		}
+		return err
 	})
+}
+
+// costOfLogging returns the seconds that an order's event takes to write. The log cannot be turned off, but a TCC's try
+// writes the same rows as a saga's action, less the events. The two take turns, so that both meet the same machine.
+func (s *shop) costOfLogging(ctx context.Context) (float64, error) {
+	const size = 500 // as in the hot sale's batches
+	var extra []time.Duration
+	for written, began := 0, time.Now(); time.Since(began) < s.bench.Duration; {
+		took := map[barrierapi.Pattern]time.Duration{}
+		for _, pattern := range []barrierapi.Pattern{barrierapi.Saga, barrierapi.TCC} {
+			written += size
+			call := directCall(written, size)
+			call.Pattern = pattern
+			var err error
+			took[pattern], err = timeOf(func() error {
+				return sqldb.Transact(ctx, s.orders, func(tx *gorm.DB) error { return ordersvc.Branch().Do(tx, call) })
+			})
+			if err != nil {
+				return 0, err
+			}
+		}
+		extra = append(extra, took[barrierapi.Saga]-took[barrierapi.TCC])
+	}
+	slices.Sort(extra)
+	return extra[len(extra)/2].Seconds() / size, nil
 }
 
 // readFeed counts the events of each page and decodes none, since the reader shares the cores with the feed.

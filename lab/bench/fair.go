@@ -53,7 +53,8 @@ func (s *shop) sellVariants(ctx context.Context, peak float64) error {
 
 func (s *shop) draw(ctx context.Context, peak float64) error {
 	b := s.bench
-	count, units := b.scaled(entries), int64(b.scaled(winners))
+	units := int64(b.scaled(winners))
+	count := max(b.scaled(entries), int(units)+3*handOvers)
 	sale, err := fixture.Open(ctx, s.Rig, "draw", batch.Saga, units, fixture.Draw())
 	if err != nil {
 		return err
@@ -78,6 +79,9 @@ func (s *shop) draw(ctx context.Context, peak float64) error {
 		return err
 	}
 	b.row("drawn, and "+whole(units)+" winners have orders", "%s; peak memory %s, and %s before the draw", short(took), s.peakMemory(), before)
+	if err := s.timeHandOvers(ctx, units); err != nil {
+		return err
+	}
 	places := load{url: s.URL, connections: crowd, duration: b.Duration, request: func(i int) request {
 		return request{method: http.MethodGet, path: "/v1/sales/draw/entry", token: b.token(i % count)}
 	}}

@@ -1,6 +1,7 @@
 package orderapi
 
 import (
+	"bytes"
 	"context"
 	"slices"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"seckill/internal/crowd"
+	"seckill/internal/jsonx"
 	"seckill/internal/loop"
 	"seckill/internal/page"
 	"seckill/internal/rpc"
@@ -136,13 +138,19 @@ const (
 // pollInterval is how often a waiting reader asks again. It holds no connection in between.
 const pollInterval = 100 * time.Millisecond
 
-// ReadEvents is ListEvents with a wait for the first event.
-func ReadEvents(ctx context.Context, service rpc.Client, query EventQuery, wait time.Duration) (page.List[Event], error) {
-	for end := time.Now().Add(wait); ; {
-		list, err := ListEvents.Call(crowd.Mark(ctx), service, query)
-		if err != nil || len(list.Items) > 0 || !time.Now().Before(end) || loop.Sleep(ctx, min(pollInterval, time.Until(end))) != nil {
-			return list, err
+// ReadEvents is ListEvents with a wait for the first event. It returns the page's JSON, because
+// to decode a thousand events and encode them again would slow a reader by a quarter.
+func ReadEvents(ctx context.Context, service rpc.Client, query EventQuery, wait time.Duration) ([]byte, error) {
+	var text bytes.Buffer
+	for end := time.Now().Add(wait); ; text.Reset() {
+		err := ListEvents.CallForText(crowd.Mark(ctx), service, query, &text)
+		if err != nil || !page.IsEmpty(text.Bytes()) || !time.Now().Before(end) || loop.Sleep(ctx, min(pollInterval, time.Until(end))) != nil {
+			return text.Bytes(), err
 		}
-		query.Page.Cursor = *list.Next
+		var empty page.List[Event]
+		if err := jsonx.Unmarshal(text.Bytes(), &empty); err != nil {
+			return nil, err
+		}
+		query.Page.Cursor = *empty.Next
 	}
 }

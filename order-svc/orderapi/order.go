@@ -2,6 +2,7 @@
 package orderapi
 
 import (
+	"context"
 	"time"
 
 	"seckill/internal/page"
@@ -82,6 +83,25 @@ var (
 	GetOrder = &rpc.Grouped[Ref, Order]{Path: "/rpc/orders/get"}
 	Cancel   = &rpc.Grouped[Cancelling, Order]{Path: "/rpc/orders/cancel"}
 )
+
+// ListFewOrders answers a query that names a buyer, unless the buyer has too many orders to share a statement with others.
+var ListFewOrders = &rpc.Grouped[Query, FewOrders]{Path: "/rpc/orders/few"}
+
+// FewOrders is a page of orders, or else says that ListOrders must be asked.
+type FewOrders struct {
+	Page    page.List[Order] `json:"page"`
+	TooMany bool             `json:"too_many,omitzero"`
+}
+
+// List is ListOrders. Buyers who ask at the same time share their round trips.
+func List(ctx context.Context, service rpc.Client, query Query) (page.List[Order], error) {
+	if query.Buyer != "" {
+		if few, err := ListFewOrders.Call(ctx, service, query); err != nil || !few.TooMany {
+			return few.Page, err
+		}
+	}
+	return ListOrders.Call(ctx, service, query)
+}
 
 // The other calls about orders. None of them shows a pending order.
 const (

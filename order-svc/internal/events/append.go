@@ -47,26 +47,17 @@ func Record(tx *gorm.DB, kind orderapi.EventType, cause orderapi.Cause, data any
 // Append writes entries in as few rows as it can. The caller holds the locks of their subjects, so a later
 // change to one of them gets a higher row id. A zero time means now.
 func Append(tx *gorm.DB, origin string, at time.Time, entries []Entry) error {
-	if len(entries) == 0 {
-		return nil
-	}
-	rows := pack(entries)
-	columns, width := "origin, type, sale_id, actor, reason, members", 6
+	insert := sqldb.Insert{Table: "events", Columns: []string{"origin", "type", "sale_id", "actor", "reason", "members"}, Optional: []string{"at"}}
+	var moment any
 	if !at.IsZero() {
-		columns, width = columns+", at", width+1
+		moment = at
 	}
-	values := make([]any, 0, width*len(rows))
-	for _, row := range rows {
+	var values []any
+	for _, row := range pack(entries) {
 		actor := cmp.Or(row.cause.Actor, orderapi.ActorSystem)
-		values = append(values, origin, string(row.kind), row.sale, actor, row.cause.Reason, jsonx.Marshal(row.members))
-		if !at.IsZero() {
-			values = append(values, at)
-		}
+		values = append(values, origin, string(row.kind), row.sale, actor, row.cause.Reason, jsonx.Marshal(row.members), moment)
 	}
-	if _, err := sqldb.ExecBulk(tx, "INSERT INTO events ("+columns+") VALUES "+sqldb.Tuples(len(rows), width), values...); err != nil {
-		return fmt.Errorf("append events: %w", err)
-	}
-	return nil
+	return insert.Exec(tx, values)
 }
 
 type header struct {

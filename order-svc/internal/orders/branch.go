@@ -22,7 +22,7 @@ func Create(tx *gorm.DB, call salebranch.Call) error {
 		return createRest(tx, call)
 	}
 	if err != nil {
-		return fmt.Errorf("insert orders: %w", err)
+		return err
 	}
 	if err := takeLimits(tx, call.Payload); err != nil || call.Pattern == barrier.TCC {
 		return err
@@ -30,16 +30,18 @@ func Create(tx *gorm.DB, call salebranch.Call) error {
 	return announceNew(tx, call.GID, call.Payload, orderapi.Cause{Actor: orderapi.ActorBuyer})
 }
 
+var insertOrders = sqldb.Insert{
+	Table:    "orders",
+	Columns:  []string{"id", "sale_id", "buyer", "quantity", "unit_price", "currency", "status", "gid", "pay_within"},
+	Optional: []string{"variant", "sku", "address_id", "metadata"},
+}
+
 func insert(tx *gorm.DB, call salebranch.Call) error {
-	const (
-		columns = "id, sale_id, variant, sku, buyer, quantity, unit_price, currency, address_id, metadata, status, gid, pay_within"
-		width   = 13
-	)
 	var status, gid any = string(orderapi.Unpaid), call.GID
 	if call.Pattern == barrier.TCC {
 		status = string(orderapi.Pending)
 	}
-	values := make([]any, 0, width*call.Payload.Len())
+	values := make([]any, 0, insertOrders.Width()*call.Payload.Len())
 	for _, lot := range call.Payload {
 		// Each conversion to any allocates, so what a lot shares is converted once.
 		var sale, price, currency, payWithin any = lot.Terms.Sale, lot.Terms.Price, lot.Terms.Currency, int64(lot.Terms.PayWithin)
@@ -49,11 +51,10 @@ func insert(tx *gorm.DB, call salebranch.Call) error {
 			if len(p.Metadata) > 0 {
 				metadata = jsonx.Marshal(p.Metadata)
 			}
-			values = append(values, p.ID, sale, variant, sku, p.Buyer, int64(p.Quantity), price, currency, p.AddressID, metadata, status, gid, payWithin)
+			values = append(values, p.ID, sale, p.Buyer, int64(p.Quantity), price, currency, status, gid, payWithin, variant, sku, p.AddressID, metadata)
 		}
 	}
-	_, err := sqldb.ExecBulk(tx, "INSERT INTO orders ("+columns+") VALUES "+sqldb.Tuples(call.Payload.Len(), width), values...)
-	return err
+	return insertOrders.Exec(tx, values)
 }
 
 // createRest handles a batch of which some orders exist. Another gid's order is never overwritten.

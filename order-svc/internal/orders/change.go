@@ -117,18 +117,16 @@ func (c *change) save() error {
 
 // saveTakings comes last, so that two changes which have drawn the same slot wait for each other only briefly.
 func (c *change) saveTakings() error {
-	if len(c.takings) == 0 {
-		return nil
-	}
-	const width, slots = 4, 64
+	const slots = 64
 	slot := rand.N(slots) //nolint:gosec // any slot will do
 	var values []any
 	for _, sale := range slices.Sorted(maps.Keys(c.takings)) {
 		values = append(values, sale, slot, c.takings[sale].PaidAmount, c.takings[sale].RefundedAmount)
 	}
-	_, err := sqldb.ExecBulk(c.tx, "INSERT INTO takings (sale_id, slot, paid_amount, refunded_amount) VALUES "+sqldb.Tuples(len(c.takings), width)+
-		" ON DUPLICATE KEY UPDATE paid_amount = paid_amount + VALUES(paid_amount), refunded_amount = refunded_amount + VALUES(refunded_amount)", values...)
-	return err
+	return sqldb.Insert{
+		Table: "takings", Columns: []string{"sale_id", "slot", "paid_amount", "refunded_amount"},
+		OnDuplicate: "paid_amount = paid_amount + VALUES(paid_amount), refunded_amount = refunded_amount + VALUES(refunded_amount)",
+	}.Exec(c.tx, values)
 }
 
 func (c *change) addTakings(sale string, paid, refunded int64) {

@@ -63,14 +63,11 @@ func (s *Store) Recount(ctx context.Context, of orderapi.Buyers) (rpc.None, erro
 func recount(tx *gorm.DB, of orderapi.Buyers) (map[string]orderapi.Count, error) {
 	buyers := slices.Compact(slices.Sorted(slices.Values(of.Buyers))) // in takeLimits' order
 	write := func(counts map[string]orderapi.Count) error {
-		const width = 4
-		values := make([]any, 0, width*len(buyers))
+		var values []any
 		for _, buyer := range buyers {
 			values = append(values, of.Sale, buyer, min(counts[buyer].Ordered, of.Limit), of.Limit)
 		}
-		_, err := sqldb.ExecBulk(tx, "INSERT INTO buyer_units (sale_id, buyer, units, max_units) VALUES "+sqldb.Tuples(len(buyers), width)+
-			" ON DUPLICATE KEY UPDATE units = VALUES(units), max_units = GREATEST(max_units, VALUES(max_units))", values...)
-		return err
+		return writeUnits("VALUES(units)").Exec(tx, values)
 	}
 	if err := write(nil); err != nil { // a write, since a row that is missing must be locked too
 		return nil, fmt.Errorf("lock counts: %w", err)

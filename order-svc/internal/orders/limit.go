@@ -29,6 +29,14 @@ type buyerUnits struct {
 	MaxUnits int
 }
 
+// writeUnits is a statement for buyer_units. An existing row gets the result of units, and keeps the higher limit.
+func writeUnits(units string) sqldb.Insert {
+	return sqldb.Insert{
+		Table: "buyer_units", Columns: []string{"sale_id", "buyer", "units", "max_units"},
+		OnDuplicate: "units = " + units + ", max_units = GREATEST(max_units, VALUES(max_units))",
+	}
+}
+
 // takeLimits counts a batch against its buyers' limits. The table's CHECK decides. A buyer's row keeps
 // the highest limit that it has met, because purchases may settle after the limit has been lowered.
 func takeLimits(tx *gorm.DB, purchases batch.Batch) error {
@@ -40,20 +48,15 @@ func takeLimits(tx *gorm.DB, purchases batch.Batch) error {
 	slices.SortFunc(rows, func(a, b buyerUnits) int {
 		return cmp.Or(strings.Compare(a.SaleID, b.SaleID), strings.Compare(a.Buyer, b.Buyer), b.MaxUnits-a.MaxUnits)
 	})
-	const width = 4
-	values := make([]any, 0, width*len(rows))
+	add := writeUnits("units + VALUES(units)")
+	values := make([]any, 0, add.Width()*len(rows))
 	for _, row := range rows {
 		values = append(values, row.SaleID, row.Buyer, int64(row.Units), int64(row.MaxUnits))
 	}
-	_, err := sqldb.ExecBulk(tx, "INSERT INTO buyer_units (sale_id, buyer, units, max_units) VALUES "+sqldb.Tuples(len(rows), width)+
-		" ON DUPLICATE KEY UPDATE units = units + VALUES(units), max_units = GREATEST(max_units, VALUES(max_units))", values...)
-	if sqldb.IsCheckViolation(err) {
-		return judge(tx, purchases)
+	if err := add.Exec(tx, values); !sqldb.IsCheckViolation(err) {
+		return err
 	}
-	if err != nil {
-		return fmt.Errorf("count against limits: %w", err)
-	}
-	return nil
+	return judge(tx, purchases)
 }
 
 // judge runs after the CHECK has stopped a batch. It goes by the orders themselves, so a count

@@ -12,6 +12,7 @@ import (
 	"seckill/internal/batch"
 	"seckill/internal/jsonx"
 	"seckill/internal/page"
+	"seckill/internal/rpc"
 	"seckill/internal/salebranch"
 	"seckill/internal/sqldb"
 	"seckill/order-svc/internal/events"
@@ -102,6 +103,30 @@ func TestWorkDoesNotGrowWithTheOrdersStored(t *testing.T) {
 	whole := callOf("large", 5000, 6024)
 	for name, work := range map[string]salebranch.Work{"confirm": Confirm, "remove": Remove} {
 		require.Less(t, stacktest.RowsRead(t, store.db, func() error { return work(store.db.WithContext(ctx), whole) }), ordersStored, name)
+	}
+}
+
+func TestBuyersWhoAreListedTogetherEachGetThePageThatTheyWouldAlone(t *testing.T) {
+	store, _ := filled(t)
+	var queries []orderapi.Query
+	for _, buyer := range []string{"buyer1", "buyer1 ", "buyer4", "buyer5", "buyer101", "buyer5", "nobody", "collector", "the last"} {
+		for _, q := range []orderapi.Query{{}, {Sale: "small"}, {Status: orderapi.Paid}, {Status: orderapi.Pending}, {Page: page.Request{Limit: 3}}} {
+			q.Buyer = buyer
+			queries = append(queries, q)
+		}
+	}
+	queries = append(queries, orderapi.Query{Buyer: "buyer5", Page: page.Request{Limit: 2, Cursor: *page.Cursor(8006)}},
+		orderapi.Query{Buyer: "buyer5", Page: page.Request{Cursor: "junk"}})
+	var verdicts []rpc.Verdict[orderapi.FewOrders]
+	require.Less(t, stacktest.RowsRead(t, store.db, func() (err error) { verdicts, err = store.ListFew(t.Context(), queries); return err }), 400)
+	for i, q := range queries {
+		alone, err := store.List(t.Context(), q)
+		require.Equal(t, err, verdicts[i].Err, "%+v", q)
+		// The collector's orders use up the group's share of the index, so those who come later in it are not reached.
+		require.Equal(t, q.Buyer >= "collector", verdicts[i].Out.TooMany, "%+v", q)
+		if err == nil && !verdicts[i].Out.TooMany {
+			require.JSONEq(t, string(jsonx.Marshal(alone)), string(jsonx.Marshal(verdicts[i].Out.Page)), "%+v", q)
+		}
 	}
 }
 

@@ -52,15 +52,9 @@ func (t table) save(tx *gorm.DB, rows []row) error {
 			}
 		}
 	}
-	if len(added) > 0 {
-		columns := slices.Concat(t.fixed, t.changing)
-		statement := "INSERT INTO " + t.name + " (" + strings.Join(columns, ", ") + ") VALUES " + sqldb.Tuples(len(added)/len(columns), len(columns))
-		if _, err := sqldb.ExecBulk(tx, statement, added...); err != nil {
-			return fmt.Errorf("insert %s: %w", t.name, err)
-		}
-	}
-	if len(changed) == 0 {
-		return nil
+	insert := sqldb.Insert{Table: t.name, Columns: slices.Concat(t.fixed, t.changing)}
+	if err := insert.Exec(tx, added); err != nil || len(changed) == 0 {
+		return err
 	}
 	seqs := sortedSeqs(changed)
 	var assignments []string

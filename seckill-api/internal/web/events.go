@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"net/http"
 	"maps"
 
 	"seckill/internal/page"
@@ -11,9 +12,13 @@ import (
 )
 
 func (a *api) serveEvents() {
-	serve(a, shopapi.ListEvents, func(ctx context.Context, in shopapi.EventsQuery) (page.List[shopapi.Event], error) {
+	serve(a, shopapi.ListEvents, func(ctx context.Context, in shopapi.EventsQuery) (written page.List[shopapi.Event], _ error) {
 		query := orderapi.EventQuery{Sale: in.Sale, Order: in.Order, Types: in.Types, Page: in.Request}
-		return orderapi.ReadEvents(ctx, a.Orders, query, in.Wait.Duration())
+		text, err := orderapi.ReadEvents(ctx, a.Orders, query, in.Wait.Duration())
+		if err != nil {
+			return written, err
+		}
+		return written, callOf(ctx).JSONBlob(http.StatusOK, text)
 	})
 	serve(a, shopapi.RecordDTMAction, func(ctx context.Context, in shopapi.WithBody[shopapi.DTMAction]) (shopapi.None, error) {
 		data := map[string]string{"gid": in.Body.GID, "sale_id": in.Body.Sale, "topic": in.Body.Topic, "subscriber": redact.URLs(in.Body.Subscriber)}

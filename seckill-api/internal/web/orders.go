@@ -41,7 +41,7 @@ func (a *api) getOrder(ctx context.Context, in shopapi.OrderPath) (shopapi.Order
 }
 
 func (a *api) listOrders(ctx context.Context, in shopapi.OrdersQuery) (page.List[shopapi.Order], error) {
-	list, err := orderapi.ListOrders.Call(ctx, a.Orders, orderapi.Query{Buyer: in.Buyer, Sale: in.Sale, Status: in.Status, Page: in.Request})
+	list, err := orderapi.List(ctx, a.Orders, orderapi.Query{Buyer: in.Buyer, Sale: in.Sale, Status: in.Status, Page: in.Request})
 	return page.Map(list, callOf(ctx).shown), err
 }
 

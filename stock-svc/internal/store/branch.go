@@ -1,8 +1,6 @@
 package store
 
 import (
-	"fmt"
-
 	"gorm.io/gorm"
 
 	"seckill/barrier-sql"
@@ -23,7 +21,7 @@ func Hold(tx *gorm.DB, call salebranch.Call) error {
 		return refuseDuplicates(tx, call.Payload)
 	}
 	if err != nil {
-		return fmt.Errorf("insert holds: %w", err)
+		return err
 	}
 	if err := tx.Exec("SAVEPOINT untaken").Error; err != nil {
 		return err

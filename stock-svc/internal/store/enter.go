@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"time"
 
 	"gorm.io/gorm"
@@ -48,9 +47,12 @@ func enter(tx *gorm.DB, sale saleRow, members []int, applications []stockapi.App
 	if err != nil {
 		return err
 	}
-	const width = 9
+	replace := sqldb.Insert{
+		Verb: "REPLACE", Table: "entries",
+		Columns: []string{"sale_id", "buyer", "ticket", "score", "state", "variant", "quantity", "address_id", "metadata"},
+	}
 	now, offers, scoreOf := time.Now(), byID(sale.Offers()), draw.Scorer(sale.SecretSeed)
-	values, tickets := make([]any, 0, width*len(members)), 0
+	values, tickets := make([]any, 0, replace.Width()*len(members)), 0
 	for _, i := range members {
 		a := &applications[i]
 		replies[i] = stockapi.EntryReply{Refusal: judge(&sale.Sale, offers[a.Variant], a, blocked[a.Buyer], now)}
@@ -68,12 +70,8 @@ func enter(tx *gorm.DB, sale saleRow, members []int, applications []stockapi.App
 		values = append(values, sale.ID, a.Buyer, ticket, scoreOf(ticket)[:scoreBytes], open, a.Variant, int64(a.Quantity), a.AddressID, metadata)
 		replies[i].Entry = stockapi.Entry{Wish: a.Wish, Ticket: ticket, Status: draw.Entered}
 	}
-	if len(values) == 0 {
-		return nil
-	}
-	const columns = "sale_id, buyer, ticket, score, state, variant, quantity, address_id, metadata"
-	if _, err := sqldb.ExecBulk(tx, "REPLACE INTO entries ("+columns+") VALUES "+sqldb.Tuples(len(values)/width, width), values...); err != nil {
-		return fmt.Errorf("insert entries: %w", err)
+	if err := replace.Exec(tx, values); err != nil || len(values) == 0 {
+		return err
 	}
 	return tx.Table("sales").Where("id = ?", sale.ID).Update("entries", gorm.Expr("entries + ?", tickets)).Error
 }

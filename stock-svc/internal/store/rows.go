@@ -13,25 +13,25 @@ import (
 // MariaDB turns an IN list of 1,000 values or more into a subquery, which may scan the table.
 const keysPerStatement = 300
 
-const (
-	newHoldColumns = "sale_id, buyer, id, variant, quantity, state, reason, hash, gid, at"
-	holdColumns    = newHoldColumns + ", refunded, written_off, returned"
-)
+const holdColumns = "sale_id, buyer, id, variant, quantity, state, reason, hash, gid, at, refunded, written_off, returned"
 
 // insertHolds writes a row for each purchase. Failed rows give way to rows that exist; others collide with them.
 func insertHolds(tx *gorm.DB, gid string, purchases batch.Batch, state stockapi.State, reasons batch.Refusal) error {
-	const width = 10
-	args := make([]any, 0, width*purchases.Len())
-	for lot, purchase := range purchases.All() {
-		args = append(args, lot.Terms.Sale, purchase.Buyer, purchase.ID, lot.Terms.Variant, int64(purchase.Quantity),
-			string(state), reasons[purchase.ID], purchase.Hash, gid, lot.AdmittedAt(purchase))
+	insert := sqldb.Insert{
+		Table: "holds", Columns: []string{"sale_id", "buyer", "id", "quantity", "state", "hash", "gid", "at"}, Optional: []string{"variant", "reason"},
 	}
-	statement := "INSERT INTO holds (" + newHoldColumns + ") VALUES " + sqldb.Tuples(len(args)/width, width)
 	if state == stockapi.Failed {
-		statement += " ON DUPLICATE KEY UPDATE id = id"
+		insert.OnDuplicate = "id = id"
 	}
-	_, err := sqldb.ExecBulk(tx, statement, args...)
-	return err
+	values := make([]any, 0, insert.Width()*purchases.Len())
+	var stateName, writer any = string(state), gid // Each conversion to any allocates, so what rows share is converted once.
+	for _, lot := range purchases {
+		var sale, variant any = lot.Terms.Sale, lot.Terms.Variant
+		for _, p := range lot.Purchases {
+			values = append(values, sale, p.Buyer, p.ID, int64(p.Quantity), stateName, p.Hash, writer, lot.AdmittedAt(&p), variant, reasons[p.ID])
+		}
+	}
+	return insert.Exec(tx, values)
 }
 
 // byKeys calls run for each chunk of keys, with a condition that selects them and its arguments.
