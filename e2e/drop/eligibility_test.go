@@ -72,11 +72,11 @@ func TestAnUnlistedSaleIsOpenOnlyToThoseWhoKnowItsID(t *testing.T) {
 		require.NoError(t, err)
 		return slices.ContainsFunc(list.Items, func(listed shopapi.Sale) bool { return listed.ID == s.ID })
 	}
-	assert.False(t, isIn(s.Stack.Operator.Sales(t.Context(), all)))
+	assert.False(t, isIn(shopapi.ListSales.Call(t.Context(), s.Stack.Operator, shopapi.SalesQuery{Request: all})))
 	assert.True(t, isIn(shopapi.ListAllSales.Call(t.Context(), s.Stack.Operator, all)))
 	assert.Equal(t, "ordered", s.buy("ann", ""))
 	require.NoError(t, s.edit(shopapi.SaleEdit{Listed: new(true)}))
-	assert.True(t, isIn(s.Stack.Operator.Sales(t.Context(), all)))
+	assert.True(t, isIn(shopapi.ListSales.Call(t.Context(), s.Stack.Operator, shopapi.SalesQuery{Request: all})))
 }
 
 func TestRulesAndBlocksHoldAtOnceOnEveryInstanceAndAfterAWipe(t *testing.T) {

@@ -10,7 +10,6 @@ import (
 	"seckill/e2e/books"
 	"seckill/e2e/saletest"
 	"seckill/internal/batch"
-	"seckill/internal/page"
 	"seckill/lab/faults"
 	"seckill/lab/fixture"
 	"seckill/seckill-api/shopapi"
@@ -27,7 +26,7 @@ func TestTheLimitHoldsWhileTheOrderDatabaseIsStalled(t *testing.T) {
 		_, err = stall.ExecContext(t.Context(), "LOCK TABLES buyer_units WRITE")
 		require.NoError(t, err)
 		assert.Equal(t, map[string]int{"queued": 1, "limit_reached": 4}, fixture.Crowd(5, func(int) string { return fixture.Outcome(s.Ask("li", "", 0)) }))
-		listed, err := stack.Buyer("li").Purchases(t.Context(), s.ID, page.Request{})
+		listed, err := shopapi.ListOwnPurchases.Call(t.Context(), stack.Buyer("li"), shopapi.SalePage{Sale: s.ID})
 		require.NoError(t, err)
 		require.Len(t, listed.Items, 1)
 		assert.Equal(t, shopapi.Queued, listed.Items[0].Status)

@@ -11,7 +11,6 @@ import (
 
 	"seckill/e2e/books"
 	"seckill/e2e/saletest"
-	"seckill/internal/page"
 	"seckill/lab/fixture"
 	"seckill/seckill-api/shopapi"
 )
@@ -53,11 +52,11 @@ func TestBuyersWithLikeNamesEachSeeTheirOwnOrder(t *testing.T) {
 		s.Agree(s.ID, len(names))
 		for _, name := range names {
 			client := s.Stack.Buyer(name)
-			listed, err := client.Purchases(t.Context(), s.ID, page.Request{})
+			listed, err := shopapi.ListOwnPurchases.Call(t.Context(), client, shopapi.SalePage{Sale: s.ID})
 			require.NoError(t, err)
 			require.Len(t, listed.Items, 1)
 			for owner, id := range orders {
-				_, orderErr := client.Order(t.Context(), id)
+				_, orderErr := shopapi.GetOwnOrder.Call(t.Context(), client, shopapi.OrderPath{ID: id})
 				_, purchaseErr := client.Purchase(t.Context(), s.ID, id, 0)
 				assert.Equal(t, []bool{owner == name, owner == name}, []bool{orderErr == nil, purchaseErr == nil}, "%q reads %q", name, owner)
 			}

@@ -184,7 +184,7 @@ func (s Sale) Audit() shopapi.Audit {
 // Repair repairs the sale once.
 func (s Sale) Repair() shopapi.Audit {
 	s.T.Helper()
-	report, err := s.Stack.Operator.Repair(s.T.Context(), s.ID)
+	report, err := shopapi.RepairSale.Call(s.T.Context(), s.Stack.Operator, shopapi.RepairRequest{Sale: s.ID})
 	require.NoError(s.T, err)
 	return report
 }

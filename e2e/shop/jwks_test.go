@@ -16,7 +16,6 @@ import (
 	"seckill/e2e/saletest"
 	"seckill/internal/batch"
 	"seckill/internal/jsonx"
-	"seckill/internal/page"
 	"seckill/internal/problem"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
@@ -75,7 +74,7 @@ func TestIdentityProvidersTokensNeedItsKeyIssuerAndAudience(t *testing.T) {
 	require.NoError(t, err)
 
 	published.Store(newSigningKey(t))
-	orders, err := buyer(jwt.SigningMethodEdDSA, published.Load().private, nil).Orders(t.Context(), page.Request{})
+	orders, err := shopapi.ListOwnOrders.Call(t.Context(), buyer(jwt.SigningMethodEdDSA, published.Load().private, nil), shopapi.OwnOrdersQuery{})
 	require.NoError(t, err, "a new key is fetched when its first token arrives")
 	require.Len(t, orders.Items, 1)
 }

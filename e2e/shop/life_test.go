@@ -108,7 +108,7 @@ func TestSomeoneElsesPurchaseOrOrderIsNotFound(t *testing.T) {
 	id, stranger := s.OrderAs("li"), s.As("Li")
 	_, err := stranger.Purchase(ctx, s.ID, id, 0)
 	saletest.RequireProblem(t, err, problem.NotFound)
-	_, err = stranger.Order(ctx, id)
+	_, err = shopapi.GetOwnOrder.Call(ctx, stranger, shopapi.OrderPath{ID: id})
 	saletest.RequireProblem(t, err, problem.NotFound)
 	_, err = stranger.Cancel(ctx, id)
 	saletest.RequireProblem(t, err, problem.NotFound)

@@ -91,19 +91,25 @@ func TestEveryListPagesThroughEachItemOnce(t *testing.T) {
 	require.NoError(t, err)
 	orderID := func(o shopapi.Order) string { return o.ID }
 
-	require.Equal(t, newestFirst, walk(t, orderID, func(p page.Request) (page.List[shopapi.Order], error) { return s.As("li").Orders(ctx, p) }))
+	require.Equal(t, newestFirst, walk(t, orderID, func(p page.Request) (page.List[shopapi.Order], error) {
+		return shopapi.ListOwnOrders.Call(ctx, s.As("li"), shopapi.OwnOrdersQuery{Request: p})
+	}))
 	require.Equal(t, newestFirst, walk(t, orderID, func(p page.Request) (page.List[shopapi.Order], error) {
 		return s.Stack.Operator.FindOrders(ctx, orderapi.Query{Sale: s.ID, Page: p})
 	}))
 	require.ElementsMatch(t, newestFirst, walk(t, func(p shopapi.Purchase) string { return p.ID },
-		func(p page.Request) (page.List[shopapi.Purchase], error) { return s.As("li").Purchases(ctx, s.ID, p) }))
+		func(p page.Request) (page.List[shopapi.Purchase], error) {
+			return shopapi.ListOwnPurchases.Call(ctx, s.As("li"), shopapi.SalePage{Sale: s.ID, Request: p})
+		}))
 	payments := walk(t, func(p shopapi.Payment) string { return p.OrderID }, func(p page.Request) (page.List[shopapi.Payment], error) {
 		return s.Stack.Operator.Payments(ctx, orderapi.PaymentQuery{Page: p})
 	})
 	require.Equal(t, newestFirst, slices.DeleteFunc(payments, func(id string) bool { return !slices.Contains(newestFirst, id) }))
 
 	others := []string{saletest.OneEach(t, s.Stack, batch.Saga, 0).ID, saletest.OneEach(t, s.Stack, batch.Saga, 0).ID, s.ID}
-	sales := walk(t, func(s shopapi.Sale) string { return s.ID }, func(p page.Request) (page.List[shopapi.Sale], error) { return s.Stack.Operator.Sales(ctx, p) })
+	sales := walk(t, func(s shopapi.Sale) string { return s.ID }, func(p page.Request) (page.List[shopapi.Sale], error) {
+		return shopapi.ListSales.Call(ctx, s.Stack.Operator, shopapi.SalesQuery{Request: p})
+	})
 	require.Subset(t, sales, others)
 	require.IsIncreasing(t, sales)
 }

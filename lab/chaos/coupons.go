@@ -102,7 +102,7 @@ func (c *client) repair(ctx context.Context) (left error) {
 	for _, s := range guardedSales {
 		var audit shopapi.Audit
 		result := c.call(ctx, c.stack.OperatorToken, int(patience.Seconds()), func(ctx context.Context, api shopapi.Client) (err error) {
-			audit, err = api.Repair(ctx, s.id)
+			audit, err = shopapi.RepairSale.Call(ctx, api, shopapi.RepairRequest{Sale: s.id})
 			return err
 		})
 		if result != done || len(audit.Problems) > 0 {

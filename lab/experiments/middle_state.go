@@ -6,6 +6,7 @@ import (
 	"seckill/lab/faults"
 	"seckill/lab/screen"
 	"seckill/lab/stage"
+	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
 )
 
@@ -42,7 +43,7 @@ func lookInside(s *stage.Stage, hold, order string, visible bool) {
 	s.Delivered(stage.Do(rig.Order))
 	s.Note("The lab holds back the reply. Nothing is decided: DTM's status is %q.", s.Status(gid))
 	afterBoth := s.Rows("Now")
-	_, err := s.Rig.Buyer("ann").Order(s.Context(), ann.ID)
+	_, err := shopapi.GetOwnOrder.Call(s.Context(), s.Rig.Buyer("ann"), shopapi.OrderPath{ID: ann.ID})
 	if problem.Is(err, problem.NotFound) {
 		s.Line("ann", "api", "read the order", screen.Red, "404")
 	} else if s.Check(err) {

@@ -11,11 +11,6 @@ import (
 
 // These are short forms of the calls that programs make most. Any route can be called with its Call method.
 
-// Sales calls ListSales.
-func (c Client) Sales(ctx context.Context, p page.Request) (page.List[Sale], error) {
-	return ListSales.Call(ctx, c, SalesQuery{Request: p})
-}
-
 // Sale calls GetSale.
 func (c Client) Sale(ctx context.Context, sale string) (Sale, error) {
 	return GetSale.Call(ctx, c, SalePath{sale})
@@ -29,21 +24,6 @@ func (c Client) Buy(ctx context.Context, sale, key string, purchase NewPurchase,
 // Purchase calls GetOwnPurchase.
 func (c Client) Purchase(ctx context.Context, sale, id string, waitSeconds int) (Purchase, error) {
 	return GetOwnPurchase.Call(ctx, c, PurchaseQuery{PurchasePath{sale, id}, Wait(waitSeconds)})
-}
-
-// Purchases calls ListOwnPurchases.
-func (c Client) Purchases(ctx context.Context, sale string, p page.Request) (page.List[Purchase], error) {
-	return ListOwnPurchases.Call(ctx, c, SalePage{sale, p})
-}
-
-// Orders calls ListOwnOrders.
-func (c Client) Orders(ctx context.Context, p page.Request) (page.List[Order], error) {
-	return ListOwnOrders.Call(ctx, c, OwnOrdersQuery{Request: p})
-}
-
-// Order calls GetOwnOrder.
-func (c Client) Order(ctx context.Context, id string) (Order, error) {
-	return GetOwnOrder.Call(ctx, c, OrderPath{id})
 }
 
 // Cancel calls CancelOwnOrder.
@@ -86,11 +66,6 @@ func (c Client) Stats(ctx context.Context, sale string) (Stats, error) {
 // Audit calls AuditSale.
 func (c Client) Audit(ctx context.Context, sale string) (Audit, error) {
 	return AuditSale.Call(ctx, c, SalePath{sale})
-}
-
-// Repair calls RepairSale.
-func (c Client) Repair(ctx context.Context, sale string) (Audit, error) {
-	return RepairSale.Call(ctx, c, RepairRequest{Sale: sale})
 }
 
 // Export opens ExportOrders. The status may be empty.
