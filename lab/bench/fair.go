@@ -19,17 +19,13 @@ const (
 )
 
 func (b *bench) fair(ctx context.Context) error {
-	peak, err := b.peakRate(ctx)
-	if err != nil {
+	if err := b.withShop(ctx, rig.Options{}, func(s *shop) error { return s.timeVariantsAndEntries(ctx) }); err != nil {
 		return err
 	}
-	if err := b.withShop(ctx, rig.Options{}, func(s *shop) error { return s.sellVariants(ctx, peak) }); err != nil {
-		return err
-	}
-	return b.withShop(ctx, rig.Options{}, func(s *shop) error { return s.draw(ctx, peak) })
+	return b.withShop(ctx, rig.Options{}, func(s *shop) error { return s.draw(ctx) })
 }
 
-func (s *shop) sellVariants(ctx context.Context, peak float64) error {
+func (s *shop) timeVariantsAndEntries(ctx context.Context) error {
 	ids, bodies := make([]string, variants), make([]string, variants)
 	for i := range ids {
 		ids[i] = strconv.Itoa(34 + i)
@@ -44,14 +40,33 @@ func (s *shop) sellVariants(ctx context.Context, peak float64) error {
 		purchase.body = bodies[i%variants]
 		return purchase
 	}
-	result, err := s.sell(ctx, purchases, "sizes")
-	if err == nil {
-		s.bench.row(fmt.Sprint("a sale of ", variants, " variants"), "%s; %.2f of a plain sale", result, result.perSecond/peak)
+	if _, err := fixture.Open(ctx, s.Rig, "draw", batch.Saga, 1, fixture.Draw()); err != nil {
+		return err
 	}
-	return err
+	var sized, entered tally
+	plain, err := s.besidePlainSale(ctx,
+		func(int) error { return s.sellInTurn(ctx, &sized, purchases, "sizes") },
+		func(int) error {
+			entrants := s.entrants(entered.done)
+			entrants.duration = s.bench.Duration / 2
+			return entered.add(ctx, entrants, nil)
+		})
+	if err != nil {
+		return err
+	}
+	s.bench.row(fmt.Sprint("orders in a sale of ", variants, " variants"), "%s", sized.beside(plain))
+	s.bench.row("entries in a draw", "%s", entered.beside(plain))
+	return s.audit(ctx, "sizes")
 }
 
-func (s *shop) draw(ctx context.Context, peak float64) error {
+// entrants is the crowd at full speed, each request an entry from a new buyer.
+func (s *shop) entrants(earlier int) load {
+	return load{url: s.URL, connections: crowd, request: func(i int) request {
+		return request{method: http.MethodPut, path: "/v1/sales/draw/entry", token: s.bench.token(earlier + i)}
+	}}
+}
+
+func (s *shop) draw(ctx context.Context) error {
 	b := s.bench
 	units := int64(b.scaled(winners))
 	count := max(b.scaled(entries), int(units)+3*handOvers)
@@ -60,13 +75,13 @@ func (s *shop) draw(ctx context.Context, peak float64) error {
 		return err
 	}
 	b.signTokens(count)
-	entered, err := load{url: s.URL, connections: crowd, count: count, request: func(i int) request {
-		return request{method: http.MethodPut, path: "/v1/sales/draw/entry", token: b.token(i)}
-	}}.run(ctx)
+	entrants := s.entrants(0)
+	entrants.count = count
+	entered, err := entrants.run(ctx)
 	if err := cmp.Or(err, entered.only(http.StatusOK)); err != nil {
 		return err
 	}
-	b.row(whole(count)+" entries", "%s/s; %.2f of the hot sale's orders; %s", whole(entered.perSecond()), entered.perSecond()/peak, entered.latency())
+	b.row(whole(count)+" entries", "%s/s; %s", whole(entered.perSecond()), entered.latency())
 
 	before := s.peakMemory()
 	took, err := timeOf(func() error {

@@ -31,8 +31,9 @@ func (s *shop) fill(ctx context.Context, sale string, count int) error {
 // ownedOrder is an order's id with its buyer's token.
 type ownedOrder struct{ ID, Buyer, token string }
 
+// ordersOf returns unpaid orders.
 func (s *shop) ordersOf(ctx context.Context, sale string, limit int) (orders []ownedOrder, err error) {
-	err = s.orders.WithContext(ctx).Table("orders").Where("sale_id = ?", sale).Limit(limit).Find(&orders).Error
+	err = s.orders.WithContext(ctx).Table("orders").Where("sale_id = ? AND status = 'unpaid'", sale).Limit(limit).Find(&orders).Error
 	for i := range orders {
 		orders[i].token = s.Token(orders[i].Buyer)
 	}

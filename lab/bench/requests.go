@@ -5,15 +5,14 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"time"
 
 	"seckill/internal/loop"
 	"seckill/lab/fixture"
 	"seckill/stack/rig"
 )
 
-// The payments, cancels and refunds are timed on this many orders each.
-const changedOrders = 50_000
+// The reads are timed on a sale that has sold this many units.
+const readOrders = 100_000
 
 // requests times the other requests of a sale on the hot sale's 256 connections, each beside the rate that bounds it.
 func (b *bench) requests(ctx context.Context) error {
@@ -22,14 +21,14 @@ func (b *bench) requests(ctx context.Context) error {
 		return err
 	}
 	return b.withShop(ctx, rig.Options{}, func(s *shop) error {
-		if err := s.fill(ctx, "gone", 2*b.scaled(changedOrders)); err != nil {
+		if err := s.fill(ctx, "gone", b.scaled(readOrders)); err != nil {
 			return err
 		}
 		orders, err := s.ordersOf(ctx, "gone", -1)
 		if err != nil {
 			return err
 		}
-		return cmp.Or(s.timeReads(ctx, orders, peak), s.timeChanges(ctx, orders, peak), s.audit(ctx, "gone"))
+		return cmp.Or(s.timeReads(ctx, orders, peak), s.timeChanges(ctx))
 	})
 }
 
@@ -68,26 +67,25 @@ func (s *shop) timeReads(ctx context.Context, orders []ownedOrder, peak float64)
 	return nil
 }
 
-// timeChanges stops each clock when the stock database has followed the last order.
-func (s *shop) timeChanges(ctx context.Context, orders []ownedOrder, peak float64) error {
-	paid, cancelled := orders[:len(orders)/2], orders[len(orders)/2:]
-	for _, change := range []struct {
-		label  string
-		orders []ownedOrder
-		ask    func(ownedOrder) request
-	}{
-		{"payments, until the holds are sold", paid, s.payment},
-		{"refunds, until the holds are released", paid, s.refund},
-		{"cancels, until the holds are released", cancelled, cancellation},
-	} {
-		result, err := s.each(change.orders, crowd, change.ask).run(ctx)
-		if err := cmp.Or(err, result.only(http.StatusOK), s.awaitRelay(ctx)); err != nil {
-			return fmt.Errorf("%s: %w", change.label, err)
+// timeChanges pays for half of each turn's orders and refunds them, and cancels the others. Each clock stops
+// when the stock database has followed the last order.
+func (s *shop) timeChanges(ctx context.Context) error {
+	var paid, refunded, cancelled tally
+	plain, err := s.besidePlainSale(ctx, func(int) error {
+		orders, err := s.ordersOf(ctx, "plain", -1)
+		if err != nil {
+			return err
 		}
-		rate := float64(len(change.orders)) / time.Since(result.began).Seconds()
-		s.bench.row(change.label, "%s/s; %.2f of the hot sale's orders", whole(rate), rate/peak)
+		kept, unwanted := orders[:len(orders)/2], orders[len(orders)/2:]
+		return cmp.Or(paid.add(ctx, s.each(kept, crowd, s.payment), s.awaitRelay), refunded.add(ctx, s.each(kept, crowd, s.refund), s.awaitRelay),
+			cancelled.add(ctx, s.each(unwanted, crowd, cancellation), s.awaitRelay))
+	})
+	if err == nil {
+		s.bench.row("payments, until the holds are sold", "%s", paid.beside(plain))
+		s.bench.row("refunds, until the holds are released", "%s", refunded.beside(plain))
+		s.bench.row("cancels, until the holds are released", "%s", cancelled.beside(plain))
 	}
-	return nil
+	return err
 }
 
 func (s *shop) payment(o ownedOrder) request {

@@ -15,10 +15,6 @@ import (
 const manySales = 1000
 
 func (b *bench) manySales(ctx context.Context) error {
-	peak, err := b.peakRate(ctx)
-	if err != nil {
-		return err
-	}
 	return b.withShop(ctx, rig.Options{}, func(s *shop) error {
 		sales := make([]string, b.scaled(manySales))
 		created, err := timeOf(func() (err error) {
@@ -37,9 +33,11 @@ func (b *bench) manySales(ctx context.Context) error {
 			return err
 		}
 		b.row(whole(len(sales))+" sales, idle", "%.2f%% of a core", 100*idle)
-		result, err := s.sell(ctx, s.rush(sales...), sales...)
-		if err == nil {
-			b.row(whole(len(sales))+" sales at once", "%s; %.2f of one sale; peak memory %s", result, result.perSecond/peak, result.memory)
+		var many tally
+		plain, err := s.besidePlainSale(ctx, func(int) error { return s.sellInTurn(ctx, &many, s.rush(sales...), sales...) })
+		b.row("orders in "+whole(len(sales))+" sales at once", "%s", many.beside(plain))
+		for i := 0; i < len(sales) && err == nil; i++ {
+			err = s.audit(ctx, sales[i])
 		}
 		return err
 	})

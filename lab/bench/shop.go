@@ -102,6 +102,7 @@ func (s *shop) rush(sales ...string) load {
 type sold struct {
 	replies
 	orders, refused int
+	took            time.Duration
 	perSecond       float64
 	// memory is the serving process's peak, before the audit.
 	memory string
@@ -120,7 +121,12 @@ func (s *shop) sell(ctx context.Context, purchases load, sales ...string) (resul
 	return result, nil
 }
 
-func (s *shop) sellUnaudited(ctx context.Context, purchases load, sales ...string) (result sold, err error) {
+func (s *shop) sellUnaudited(ctx context.Context, purchases load, sales ...string) (sold, error) {
+	return s.sellAfter(ctx, 0, purchases, sales...)
+}
+
+// sellAfter is for sales that have some orders from earlier loads.
+func (s *shop) sellAfter(ctx context.Context, earlier int, purchases load, sales ...string) (result sold, err error) {
 	if result.replies, err = purchases.run(ctx); err != nil {
 		return result, err
 	}
@@ -129,11 +135,12 @@ func (s *shop) sellUnaudited(ctx context.Context, purchases load, sales ...strin
 	if err := s.until(ctx, func(stats shopapi.Stats) bool { return stats.Queued == 0 }, sales...); err != nil {
 		return result, err
 	}
-	result.perSecond, result.memory = float64(result.orders)/time.Since(result.began).Seconds(), s.peakMemory()
+	result.took = time.Since(result.began)
+	result.perSecond, result.memory = float64(result.orders)/result.took.Seconds(), s.peakMemory()
 	var stored int64
-	err = s.orders.WithContext(ctx).Table("orders").Where("sale_id IN ? AND status = 'unpaid'", sales).Count(&stored).Error
-	if err == nil && stored != int64(result.orders) {
-		err = fmt.Errorf("%d purchases were admitted, and %d orders stored", result.orders, stored)
+	err = s.orders.WithContext(ctx).Table("orders").Where("sale_id IN ? AND status <> 'pending'", sales).Count(&stored).Error
+	if err == nil && stored != int64(earlier+result.orders) {
+		err = fmt.Errorf("%d purchases were admitted, and %d orders stored", earlier+result.orders, stored)
 	}
 	return result, err
 }

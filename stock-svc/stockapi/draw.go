@@ -45,8 +45,8 @@ type Application struct {
 	EntryKey
 	Wish
 	// Price, if set, is the unit price that the buyer saw.
-	Price  *int64     `json:"price,omitzero"`
-	Claims claims.Set `json:"claims,omitempty"`
+	Price  *int64      `json:"price,omitzero"`
+	Claims claims.Text `json:"claims,omitzero"`
 }
 
 // Entry is a buyer's entry as it stands.

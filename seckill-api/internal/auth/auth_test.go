@@ -79,7 +79,7 @@ func TestTokenFromAClockJustAheadOrWithUnusualClaimsIsAccepted(t *testing.T) {
 		claims := jwt.MapClaims{"sub": "li", "exp": later, "nbf": time.Now().Unix() + 2, "iat": "today", "jti": 7, "tier": []string{"gold"}}
 		buyer, err := buyers.Identify(t.Context(), sign(t, jwt.SigningMethodHS256, []byte(key), claims))
 		require.NoError(t, err)
-		require.Equal(t, []any{"gold"}, buyer.Claims()["tier"])
+		require.Equal(t, []any{"gold"}, buyer.Claims.Claims()["tier"])
 	}
 }
 

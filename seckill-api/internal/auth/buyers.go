@@ -83,7 +83,7 @@ func (b *Buyers) Identify(ctx context.Context, token string) (Buyer, error) {
 	if token == "" || len(token) > maxTokenBytes {
 		return Buyer{}, errNoToken
 	}
-	var read claims
+	var read tokenClaims
 	parsed, err := b.parser.ParseWithClaims(token, &read, func(token *jwt.Token) (any, error) {
 		if token.Method == jwt.SigningMethodHS256 {
 			return b.secrets, nil
@@ -102,5 +102,5 @@ func (b *Buyers) Identify(ctx context.Context, token string) (Buyer, error) {
 	case read.Subject == "" || len(read.Subject) > maxBuyerBytes || strings.ContainsRune(read.Subject, utf8.RuneError):
 		return Buyer{}, errSubject
 	}
-	return Buyer{ID: read.Subject, claims: read.text}, nil
+	return Buyer{ID: read.Subject, Claims: read.text}, nil
 }

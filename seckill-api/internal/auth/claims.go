@@ -8,8 +8,9 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/golang-jwt/jwt/v5"
+
+	"seckill/internal/claims"
 )
 
 // The shop's login may have a clock that is ahead of ours, and a buyer uses a new token at once.
@@ -21,17 +22,11 @@ const maxSeconds = 1 << 62
 // Buyer is the holder of a token that has been verified.
 type Buyer struct {
 	ID     string
-	claims []byte
+	Claims claims.Text
 }
 
-// Claims decodes all the token's claims. Most requests never need them.
-func (b Buyer) Claims() (all map[string]any) {
-	_ = json.Unmarshal(b.claims, &all, anyText) // verifying the token has decoded the same text
-	return all
-}
-
-// claims holds the claims that are checked. The others, such as jti and iat, may be of any type.
-type claims struct {
+// tokenClaims holds the claims that are checked. The others, such as jti and iat, may be of any type.
+type tokenClaims struct {
 	checkedClaims
 	text []byte
 }
@@ -64,22 +59,19 @@ func (t *unixTime) less(d time.Duration) *jwt.NumericDate {
 	return &jwt.NumericDate{Time: time.Unix(int64(*t), 0).Add(-d)}
 }
 
-// A name that was cut in the middle of a character must not lock its owner out.
-var anyText = jsontext.AllowInvalidUTF8(true)
-
 // UnmarshalJSON matches names exactly. The JWT library's decoder would take a claim named SUB for sub.
-func (c *claims) UnmarshalJSON(text []byte) error {
+func (c *tokenClaims) UnmarshalJSON(text []byte) error {
 	c.text = bytes.Clone(text)
-	return json.Unmarshal(text, &c.checkedClaims, anyText)
+	return json.Unmarshal(text, &c.checkedClaims, claims.AnyText)
 }
 
-func (c *claims) GetSubject() (string, error)                  { return c.Subject, nil }
-func (c *claims) GetIssuer() (string, error)                   { return c.Issuer, nil }
-func (c *claims) GetAudience() (jwt.ClaimStrings, error)       { return c.Audience, nil }
-func (c *claims) GetExpirationTime() (*jwt.NumericDate, error) { return c.ExpiresAt.less(0), nil }
-func (c *claims) GetIssuedAt() (*jwt.NumericDate, error)       { return nil, nil }
+func (c *tokenClaims) GetSubject() (string, error)                  { return c.Subject, nil }
+func (c *tokenClaims) GetIssuer() (string, error)                   { return c.Issuer, nil }
+func (c *tokenClaims) GetAudience() (jwt.ClaimStrings, error)       { return c.Audience, nil }
+func (c *tokenClaims) GetExpirationTime() (*jwt.NumericDate, error) { return c.ExpiresAt.less(0), nil }
+func (c *tokenClaims) GetIssuedAt() (*jwt.NumericDate, error)       { return nil, nil }
 
 // GetNotBefore applies the leeway here, since the library's own would also put off the token's expiry.
-func (c *claims) GetNotBefore() (*jwt.NumericDate, error) {
+func (c *tokenClaims) GetNotBefore() (*jwt.NumericDate, error) {
 	return c.NotBefore.less(notBeforeLeeway), nil
 }

@@ -6,7 +6,6 @@ import (
 	"seckill/internal/crowd"
 	"seckill/internal/draw"
 	"seckill/internal/group"
-	"seckill/internal/jsonx"
 	"seckill/internal/rpc"
 	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/internal/outcomes"
@@ -36,10 +35,20 @@ func NewEntries(databases outcomes.Finder) *Entries {
 	keyOf := func(key stockapi.EntryKey) []string { return []string{key.Sale + " " + key.Buyer} }
 	entering, reads, withdrawals := grouped(stock, stockapi.Enter), grouped(stock, stockapi.ReadEntries), grouped(stock, stockapi.Withdraw)
 	entering.Keys, withdrawals.Keys = func(a stockapi.Application) []string { return keyOf(a.EntryKey) }, keyOf
-	entering.Bytes, entering.MaxBytes = func(a stockapi.Application) int { return len(jsonx.Marshal(&a)) }, maxGroupBytes
+	entering.Bytes, entering.MaxBytes = mostBytesOf, maxGroupBytes
 	// Each waiting entry's place is a query of its own. With one lane, a crowd that polls leaves the winners' orders room.
 	reads.Lanes, reads.MaxSize, reads.MaxWaiting = 1, maxReadsInGroup, maxReadsWaiting
 	return &Entries{orders: databases.Orders, entering: group.New(entering), reads: group.New(reads), withdrawals: group.New(withdrawals)}
+}
+
+// mostBytesOf bounds an application's JSON without encoding it. An escape turns one byte into six at most.
+func mostBytesOf(a stockapi.Application) int {
+	const namesAndNumbers, ofPair = 200, 6
+	text := len(a.Sale) + len(a.Buyer) + len(a.Variant) + len(a.AddressID) + len(a.Claims)
+	for name, value := range a.Metadata {
+		text += len(name) + len(value) + ofPair
+	}
+	return namesAndNumbers + 6*text
 }
 
 func grouped[In any](stock rpc.Client, endpoint rpc.Endpoint[[]In, []stockapi.EntryReply]) group.Config[In, stockapi.Entry] {

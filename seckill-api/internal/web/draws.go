@@ -19,7 +19,7 @@ func (a *api) serveDraws() {
 			return err
 		}
 		entry, err := a.Entries.Enter(c.Request().Context(), stockapi.Application{
-			EntryKey: stockapi.EntryKey{Sale: c.Param("sale"), Buyer: c.buyer.ID}, Price: body.Price, Claims: c.buyer.Claims(),
+			EntryKey: stockapi.EntryKey{Sale: c.Param("sale"), Buyer: c.buyer.ID}, Price: body.Price, Claims: c.buyer.Claims,
 			Wish: stockapi.Wish{Variant: body.Variant, Quantity: valueOr(body.Quantity, 1), AddressID: body.AddressID, Metadata: body.Metadata},
 		})
 		if err != nil {

@@ -2,8 +2,8 @@ package web
 
 import (
 	"context"
-	"net/http"
 	"maps"
+	"net/http"
 
 	"seckill/internal/page"
 	"seckill/internal/redact"

@@ -43,7 +43,7 @@ func (a *api) buy(c call, rules *huma.Schema) error {
 	}
 	sale := c.Param("sale")
 	purchase, err := a.Shop.Buy(c.Request().Context(), shop.Request{
-		Sale: sale, Variant: body.Variant, Buyer: c.buyer.ID, Claims: c.buyer, Key: string(c.key),
+		Sale: sale, Variant: body.Variant, Buyer: c.buyer.ID, Claims: c.buyer.Claims, Key: string(c.key),
 		Quantity: valueOr(body.Quantity, 1), AddressID: body.AddressID, Metadata: body.Metadata, Price: body.Price,
 	}, wait.Duration())
 	if err != nil {
