@@ -57,6 +57,7 @@ func (s *Shop) Buy(ctx context.Context, request Request, wait time.Duration) (sh
 	}
 	watch := s.gates.Queue.Watch(gate.ShardOf(request.Sale))
 	record, err := s.admitSafely(ctx, asked, &watch)
+	// Only a replay can be undecided: a rebuild of the gate has found its hold, and could not tell whether it has its order.
 	if err == nil && record.Verdict == gate.Undecided {
 		if record, err = s.decide(ctx, request, record); problem.Is(err, problem.NotFound) {
 			record, err = s.admitSafely(ctx, asked, &watch)
