@@ -53,6 +53,7 @@ func (a *Admission) decide(ctx context.Context, requests []*pendingRequest) erro
 	for i, reply := range a.store.runAll(ctx, calls) {
 		answers, err := reply.Slice()
 		if a.answer(parcels[i], answers, err) {
+			a.queue.admissions.Add(1)
 			a.queue.Wake(parcels[i].shard)
 		}
 	}

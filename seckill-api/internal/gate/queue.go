@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -36,6 +37,7 @@ type Queue struct {
 	// Ready has the shards with anything to hand out, and Behind those that had more than one batch.
 	Ready, Behind *ShardSet
 	settlements   [Shards]settlements
+	admissions    atomic.Uint64
 }
 
 func newQueue(s *store) *Queue {
@@ -48,6 +50,9 @@ func newQueue(s *store) *Queue {
 
 // Wake has this process's settler look at a shard.
 func (q *Queue) Wake(shard Shard) { q.Ready.add(shard) }
+
+// Admissions rises whenever this process has added to a queue.
+func (q *Queue) Admissions() uint64 { return q.admissions.Load() }
 
 // Seal adopts a batch that is due, or else seals what is waiting under gid, in a route that has fewer than
 // maxUnderWay batches that are not set aside. It returns nil if there is nothing to do.

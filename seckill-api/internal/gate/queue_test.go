@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -51,6 +52,44 @@ func TestASaleWithABacklogNeitherDelaysNorShutsOutItsNeighbour(t *testing.T) {
 	require.Equal(t, "queued", f.ask(gate.Request{Sale: other.ID, Purchase: purchase(1, "li", 1)}))
 	firstTwo := slices.Concat(f.seal("g1").Purchases, f.seal("g2").Purchases)
 	assert.Len(t, firstTwo.OfSale(other.ID), 1, "the backlog fills more than twenty batches")
+}
+
+func TestSalesThatShareEntriesKeepTheirOwnTermsAndCounts(t *testing.T) {
+	f := newFixture(t, 1000, func(config *gate.Config) { config.Batch = 50 })
+	const buyers = 30
+	prices := map[string]int64{}
+	for price := range int64(6) {
+		prices[f.neighbour(stockapi.Sale{Total: 20, Price: price + 1, PerBuyerLimit: 1}).ID] = price + 1
+	}
+	require.Len(t, prices, 6)
+	var asking sync.WaitGroup
+	for id := range prices {
+		for n := range buyers {
+			asking.Go(func() { f.ask(gate.Request{Sale: id, Purchase: purchase(100*int(prices[id])+n, fmt.Sprint(n), 1)}) })
+		}
+	}
+	asking.Wait()
+	sealedOf := map[string]int{}
+	for n := 0; ; n++ {
+		sealed := f.seal(fmt.Sprint("g", n))
+		if sealed == nil {
+			break
+		}
+		require.LessOrEqual(t, sealed.Purchases.Len(), 50)
+		for lot := range sealed.Purchases.All() {
+			require.Equal(t, prices[lot.Terms.Sale], lot.Terms.Price)
+			sealedOf[lot.Terms.Sale]++
+		}
+		f.finish(sealed.GID, gate.Result{Ordered: sealed.Purchases})
+	}
+	for id := range prices {
+		state, err := f.Sales.State(t.Context(), id)
+		require.NoError(t, err)
+		assert.Equal(t, []int64{20, 20, 0, 0}, []int64{int64(sealedOf[id]), state.Ordered, state.Queued, state.Remaining("")})
+	}
+	waiting, err := f.Queue.Waiting(t.Context())
+	require.NoError(t, err)
+	assert.Zero(t, waiting)
 }
 
 func TestTheQueueIsBoundedInBytes(t *testing.T) {

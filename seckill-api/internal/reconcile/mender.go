@@ -59,16 +59,6 @@ func needsRebuild(row stockapi.Sale, state gate.State) bool {
 	return state.Ready && (state.Doubted || row.Epoch < state.Epoch || state.Queued != 0 && state.QueueIsEmpty)
 }
 
-// mayHaveDrifted is measure's test without its allowances, which take more reads.
-func mayHaveDrifted(row stockapi.Sale, state gate.State) bool {
-	for _, offer := range row.Offers() {
-		if held, units := offer.Total-offer.Available, state.Units[offer.ID]; held != units.Taken {
-			return true
-		}
-	}
-	return false
-}
-
 // measurement is how far a gate's count of taken units is off for certain, by variant.
 type measurement struct {
 	state gate.State

@@ -20,6 +20,7 @@ const (
 	salesPerShard = 4
 	// One gate that is not ready means that Redis has lost its data or failed over, so the others are in the same state.
 	salesPerShardInRecovery = 32
+	busySalesPerRound       = 8
 )
 
 // Reconciler is one process's reconciler. Any number may run.
@@ -30,6 +31,8 @@ type Reconciler struct {
 	retention  time.Duration
 	cursor     gate.LiveCursor
 	recovering bool
+	// busySales counts this round's sales whose gates differ from their rows by no more than what is queued.
+	busySales int
 
 	// Each kind of job has workers of its own, so that slow ones of one kind hold up no other.
 	building, mending, clearing, surveying *jobs
@@ -58,7 +61,7 @@ func (r *Reconciler) round(ctx context.Context) error {
 		perShard = salesPerShardInRecovery
 	}
 	sales, incomplete, listErr := r.gates.Rebuilder.NextLive(ctx, &r.cursor, perShard)
-	r.recovering = len(incomplete) > 0
+	r.recovering, r.busySales = len(incomplete) > 0, 0
 	if len(incomplete) > 0 {
 		r.surveying.start(ctx, "", func() error { return r.survey(ctx, incomplete) })
 	}
@@ -102,7 +105,7 @@ func (r *Reconciler) check(ctx context.Context, row stockapi.Sale, state gate.St
 		}
 	}
 	switch {
-	case needsRebuild(row, state) || mayHaveDrifted(row, state):
+	case needsRebuild(row, state) || r.isWorthMeasuring(row, state):
 		r.mending.start(ctx, row.ID, func() error { return r.mendIfWrong(ctx, row.ID) })
 	case hasWrongTerms || state.Queued > 0 || state.Orphans != "":
 	case row.Closed || row.EndedBefore(state.Now):
@@ -111,6 +114,23 @@ func (r *Reconciler) check(ctx context.Context, row stockapi.Sale, state gate.St
 		return r.gates.Rebuilder.Retire(ctx, row.ID, state, time.Time{})
 	}
 	return nil
+}
+
+// isWorthMeasuring is measure's test without its allowances, which take more reads. A difference that the queue
+// explains is a drift only if some purchases are stuck, so a round follows up only a few of those.
+func (r *Reconciler) isWorthMeasuring(row stockapi.Sale, state gate.State) bool {
+	differs := false
+	for _, offer := range row.Offers() {
+		held, units := offer.Total-offer.Available, state.Units[offer.ID]
+		if held > units.Taken || held < units.Taken-units.Queued {
+			return true
+		}
+		differs = differs || held != units.Taken
+	}
+	if differs {
+		r.busySales++
+	}
+	return differs && r.busySales <= busySalesPerRound
 }
 
 // clearOrphans mends the gate before it clears the mark, because the mark tells the audit that this work is not yet done.

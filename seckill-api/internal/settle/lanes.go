@@ -22,6 +22,10 @@ const (
 	lanePatience = time.Second
 	// A route may have this many batches under way for each lane, which bounds what an outage leaves to recover.
 	batchesPerLane = 2
+	// Each sale or variant in a batch costs the databases and the gate as much as several purchases do. So while
+	// purchases keep coming, a lane rests after a batch with many, and the next has more purchases for each.
+	// The lanes for backlogs never rest.
+	restPerLot, maxRest = time.Millisecond, 60 * time.Millisecond
 )
 
 // Carrier takes a sealed batch to Settle, here or in another process, without waiting for the outcome.
@@ -54,31 +58,38 @@ func (l *Lanes) Run(ctx context.Context) {
 	l.settler.background.Wait()
 }
 
-// runLane never waits to fill a batch. Batches grow by themselves, from what arrives while the lanes are busy.
+// runLane never waits for a batch to fill. Batches grow by themselves, from what arrives while the lanes are busy or rest.
 func (l *Lanes) runLane(ctx context.Context, shards *gate.ShardSet) {
 	for {
 		shard, ok := shards.Take(ctx)
 		if !ok {
 			return
 		}
-		if err := l.sendNext(ctx, shard); err != nil && ctx.Err() == nil {
+		queue := l.settler.queue
+		admitted := queue.Admissions()
+		lots, err := l.sendNext(ctx, shard)
+		if err != nil && ctx.Err() == nil {
 			slog.Warn("a batch is delayed", "shard", shard, "error", err)
+		}
+		if lots > 1 && shards == queue.Ready && queue.Admissions() != admitted {
+			_ = loop.Sleep(ctx, min(time.Duration(lots)*restPerLot, maxRest)) // Take sees ctx too
 		}
 	}
 }
 
-func (l *Lanes) sendNext(ctx context.Context, shard gate.Shard) error {
+func (l *Lanes) sendNext(ctx context.Context, shard gate.Shard) (lots int, _ error) {
 	sealed, err := l.settler.queue.Seal(ctx, shard, newGID(), batchesPerLane*l.count)
 	if sealed == nil || err != nil {
-		return err
+		return 0, err
 	}
 	done, err := l.carry(ctx, *sealed)
 	// A lane that did not wait would seal each purchase as it arrives, and batches would never grow. But it
 	// waits neither for an added branch nor for a recovery, since purchases that need neither are behind it.
 	if err == nil && sealed.Fresh && !l.settler.usesAddedBranch(sealed.Purchases) {
 		done(lanePatience)
+		lots = len(sealed.Purchases)
 	}
-	return err
+	return lots, err
 }
 
 // sweep finds the work that no admission will wake a lane for: what a dead process has left, and what has become due.

@@ -73,16 +73,18 @@ local function decide_section(decision, section, redis_is_full)
   local shut, left = refusal_by_terms(draft, offer, price, standing, rules), units_left(draft, offer, standing)
   local line, room, room_in_bytes = nil, 0, 0
   if not shut and left > 0 and not redis_is_full then
-    line = line_of(decision.arrivals, draft.route .. route, sale)
+    local bytes, backlog = 0, 0
+    for i = 0, requests - 1 do bytes = bytes + #ARGV[details + 3 * i + 2] end
+    line, backlog = line_of(decision.arrivals, draft.route .. route, sale, bytes + bytes / requests * draft.queued)
     room = room_within(max_purchases, line.route.purchases, draft.queued)
-    room_in_bytes = room_within(max_bytes, line.route.bytes, line.last_turn - line.route.first_turn)
+    room_in_bytes = room_within(max_bytes, line.route.bytes, backlog)
   end
 
   local drafted, admitted, units = draft.records, {}, 0
   for i = 0, requests - 1 do
     local field, buyer_field, quantity_text = ARGV[fields + 2 * i], ARGV[fields + 2 * i + 1], ARGV[details + 3 * i]
-    local quantity, record = tonumber(quantity_text), drafted[field] or stored[2 * i + 1]
-    local has, latest = decode_buyer(drafted[buyer_field] or stored[2 * i + 2])
+    local quantity, record = tonumber(quantity_text), drafted[field] or stored[FIRST_RECORD + 2 * i]
+    local has, latest = decode_buyer(drafted[buyer_field] or stored[FIRST_RECORD + 2 * i + 1])
     local reply = ADMITTED
     if record and decode_purchase(record) ~= STRANDED then reply = record
     elseif blocked and get(blocked, redis.sha1hex(string.sub(buyer_field, 3))) then reply = NOT_ELIGIBLE
@@ -102,14 +104,14 @@ local function decide_section(decision, section, redis_is_full)
   end
   if #admitted > 0 then
     count_admitted(draft, offer, #admitted, units)
-    join_line(decision.arrivals, line, offer.terms, admitted, entry_size)
+    join_line(decision.arrivals, line, offer.terms, admitted)
   end
 end
 
 ---@param redis_is_full boolean
 ---@return Decision
 local function decide(redis_is_full)
-  local decision = { drafts = {}, arrivals = new_arrivals(), replies = { NOW, MASTER, REPLICAS } }
+  local decision = { drafts = {}, arrivals = new_arrivals(entry_size), replies = { NOW, MASTER, REPLICAS } }
   local section = 5
   while section <= #ARGV do
     decide_section(decision, section, redis_is_full)
@@ -119,12 +121,13 @@ local function decide(redis_is_full)
 end
 
 local decision = decide(false)
-if #decision.arrivals.entries == 0 then return decision.replies end
+local counters = close_all(decision.arrivals)
+if #counters == 0 then return decision.replies end
 -- Only the first write can be refused for lack of memory. Replays and refusals still get their answers then.
 local queued = redis.pcall('ZADD', WAITING, unpack(decision.arrivals.entries))
 if type(queued) == 'table' and queued.err then
   return string.find(queued.err, 'OOM') and decide(true).replies or queued
 end
-save_counters(decision.arrivals)
+redis.call('HSET', SHARD, unpack(counters))
 for key, draft in pairs(decision.drafts) do save_draft(key, draft) end
 return decision.replies

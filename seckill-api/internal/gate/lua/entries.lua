@@ -5,7 +5,7 @@ local entries = redis.call('ZRANGEBYLEX', WAITING, '(' .. ARGV[3], '+', 'LIMIT',
 local lots = {}
 for _, text in ipairs(entries) do
   local entry = decode_entry(text)
-  -- An entry that upgrade.lua has moved names no sale, because it may have several.
+  -- An entry that names no sale may have several.
   if entry.sale == ARGV[2] or entry.sale == '' or ARGV[2] == '' then lots[#lots + 1] = string.sub(text, entry.lots_from) end
 end
 return { entries[ENTRIES_PER_READ] or '', '[' .. table.concat(lots, ',') .. ']' }

@@ -8,6 +8,8 @@ local max_purchases, max_bytes, max_under_way, max_open = tonumber(ARGV[4]), ton
 local ENTRIES_PER_READ = 64
 -- The settler adds each purchase's time of admission.
 local BYTES_ADDED = 10
+-- A lot that is merged loses its time and its brackets too.
+local BYTES_OF_LOT = 32
 if not EPOCH then return false end
 write_even_if_full()
 
@@ -59,9 +61,9 @@ local lots, bytes, last_entry, turn_fields, last_turns, has_terms = {}, 0, nil, 
 local function take(text)
   local entry = decode_entry(text)
   local field = turn_field(route, entry.sale)
-  -- Lots with the same terms are merged before they are sent, so the terms of each variant count once.
+  -- Lots with the same terms are merged before they are sent, so an entry's first terms count only if they are new.
   local terms = string.sub(text, entry.lots_from, (string.find(text, ',"at":', entry.lots_from, true)))
-  local size = (has_terms[terms] and entry.bytes or #text - entry.lots_from) + BYTES_ADDED * entry.purchases
+  local size = #text - entry.lots_from - (has_terms[terms] and #terms + BYTES_OF_LOT or 0) + BYTES_ADDED * entry.purchases
   if last_entry and (batch.purchases + entry.purchases > max_purchases or bytes + size > max_bytes) then return false end
   has_terms[terms] = true
   if not last_turns[field] then turn_fields[#turn_fields + 1] = field end

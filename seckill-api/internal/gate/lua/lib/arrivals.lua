@@ -1,7 +1,13 @@
 -- The entries that one admission adds to the queue, and what they do to the shard's counters. queue.lua describes both.
 
+-- A sale with fewer bytes queued than this has no backlog that could hold up the others.
+local SMALL_BACKLOG = 4096
+-- An entry is closed before a lot would take it past this, so that several fit a batch.
+local ENTRY_BYTES = 16000
+
 ---@class Arrivals
 ---@field routes table<string, Route>
+---@field entry_size integer the most purchases in an entry
 ---@field entries string[] the arguments of ZADD
 
 ---@class Route
@@ -12,15 +18,19 @@
 ---@field arrived integer
 ---@field lines table<string, Line> by sale
 
----@class Line a sale's entries in a route
+---@class Line the entries of a route that name one sale, or that name none
 ---@field route Route
 ---@field sale string
----@field last_turn integer the turn after which its next entry comes
----@field has_grown boolean
+---@field last_turn integer with the lots of the open entry
+---@field lots string[] of the open entry, like the three counts
+---@field purchases integer
+---@field bytes integer
+---@field length integer
 
+---@param entry_size integer
 ---@return Arrivals
-local function new_arrivals()
-  return { routes = {}, entries = {} }
+local function new_arrivals(entry_size)
+  return { routes = {}, entry_size = entry_size, entries = {} }
 end
 
 ---@param name string
@@ -33,48 +43,68 @@ local function read_route(name)
   }
 end
 
+---Returns the line that a sale's next purchases join.
 ---@param arrivals Arrivals
 ---@param name string the route's
 ---@param sale string
----@return Line
-local function line_of(arrivals, name, sale)
+---@param queued number about how many bytes the sale will have queued with them
+---@return Line line
+---@return integer backlog the bytes that the sale has waiting, or 0 if they are few
+local function line_of(arrivals, name, sale, queued)
+  if queued < SMALL_BACKLOG then sale = '' end
   local route = arrivals.routes[name] or read_route(name)
   local line = route.lines[sale] or {
-    route = route, sale = sale, has_grown = false,
+    route = route, sale = sale, lots = {}, purchases = 0, bytes = 0, length = 0,
     last_turn = math.max(route.first_turn, tonumber(redis.call('HGET', SHARD, turn_field(name, sale))) or 0),
   }
   arrivals.routes[name], route.lines[sale] = route, line
-  return line
+  return line, sale == '' and 0 or line.last_turn - route.first_turn
+end
+
+---@param arrivals Arrivals
+---@param line Line
+local function close_entry(arrivals, line)
+  if line.purchases == 0 then return end
+  local entries = arrivals.entries
+  entries[#entries + 1] = '0'
+  entries[#entries + 1] = encode_entry(line.route.name, line.last_turn, NOW, line.purchases, line.bytes, line.sale, table.concat(line.lots, ','))
+  line.lots, line.purchases, line.bytes, line.length = {}, 0, 0, 0
 end
 
 ---@param arrivals Arrivals
 ---@param line Line
 ---@param terms string
 ---@param purchases string[]
----@param entry_size integer
-local function join_line(arrivals, line, terms, purchases, entry_size)
-  local entries, route = arrivals.entries, line.route
+local function join_line(arrivals, line, terms, purchases)
+  local route, entry_size = line.route, arrivals.entry_size
   for first = 1, #purchases, entry_size do
-    local last = math.min(first + entry_size - 1, #purchases)
-    local list = table.concat(purchases, ',', first, last)
-    line.last_turn, route.bytes = line.last_turn + #list, route.bytes + #list
-    entries[#entries + 1] = '0'
-    entries[#entries + 1] = encode_entry(route.name, line.last_turn, NOW, last - first + 1, #list, line.sale,
-      '{"terms":' .. terms .. ',"at":' .. NOW_TEXT .. ',"purchases":[' .. list .. ']}')
+    local count = math.min(entry_size, #purchases - first + 1)
+    local list = count == 1 and purchases[first] or table.concat(purchases, ',', first, first + count - 1)
+    local lot = '{"terms":' .. terms .. ',"at":' .. NOW_TEXT .. ',"purchases":[' .. list .. ']}'
+    if line.purchases + count > entry_size or line.length + #lot > ENTRY_BYTES then close_entry(arrivals, line) end
+    line.lots[#line.lots + 1], line.purchases, line.length = lot, line.purchases + count, line.length + #lot
+    line.last_turn, line.bytes, route.bytes = line.last_turn + #list, line.bytes + #list, route.bytes + #list
   end
-  line.has_grown, route.purchases, route.arrived = true, route.purchases + #purchases, route.arrived + #purchases
+  route.purchases, route.arrived = route.purchases + #purchases, route.arrived + #purchases
 end
 
+---Closes the open entries.
 ---@param arrivals Arrivals
-local function save_counters(arrivals)
-  local arrived = 0
+---@return string[] counters the shard's new fields and values, none if nothing has arrived
+local function close_all(arrivals)
+  local counters, arrived = {}, 0
+  local function write(field, value) counters[#counters + 1], counters[#counters + 2] = field, digits(value) end
   for name, route in pairs(arrivals.routes) do
-    local written = { 'purchases:' .. name, digits(route.purchases), 'bytes:' .. name, digits(route.bytes) }
     for sale, line in pairs(route.lines) do
-      if line.has_grown then written[#written + 1], written[#written + 2] = turn_field(name, sale), digits(line.last_turn) end
+      if line.purchases > 0 then write(turn_field(name, sale), line.last_turn) end
+      close_entry(arrivals, line)
     end
-    if route.arrived > 0 then redis.call('HSET', SHARD, unpack(written)) end
-    arrived = arrived + route.arrived
+    if route.arrived > 0 then
+      write('purchases:' .. name, route.purchases)
+      write('bytes:' .. name, route.bytes)
+      arrived = arrived + route.arrived
+    end
   end
-  redis.call('HSET', SHARD, 'purchases', digits((tonumber(redis.call('HGET', SHARD, 'purchases')) or 0) + arrived))
+  if arrived > 0 then write('purchases', (tonumber(redis.call('HGET', SHARD, 'purchases')) or 0) + arrived) end
+  return counters
 end

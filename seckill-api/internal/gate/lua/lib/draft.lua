@@ -40,6 +40,8 @@ local function read_draft(key)
   }
 end
 
+local FIRST_RECORD = 6
+
 ---Reads what a section needs: its gate, its variant, and the records whose fields are in ARGV from first to last.
 ---@param drafts table<string, Draft>
 ---@param key string
@@ -48,17 +50,18 @@ end
 ---@param last integer
 ---@return Draft? draft nil if the gate is not ready
 ---@return Offer offer
----@return (string|false)[] records as they are stored
+---@return (string|false)[] stored the records, from FIRST_RECORD on
 local function read_offer(drafts, key, variant, first, last)
   local draft = drafts[key] or read_draft(key)
   if not draft then return nil end
   drafts[key] = draft
-  local stored = redis.call('HMGET', key, 'terms:' .. variant, 'total:' .. variant, 'waiting:' .. variant, 'taken:' .. variant, 'queued:' .. variant)
+  local stored = redis.call('HMGET', key, 'terms:' .. variant, 'total:' .. variant, 'waiting:' .. variant, 'taken:' .. variant, 'queued:' .. variant,
+    unpack(ARGV, first, last))
   draft.offers[variant] = draft.offers[variant] or {
     variant = variant, terms = stored[1], total = stored[2] and (tonumber(stored[2]) or 0) or nil, smallest_waiting = tonumber(stored[3]) or 0,
     taken = tonumber(stored[4]) or 0, queued = tonumber(stored[5]) or 0, has_changed = false,
   }
-  return draft, draft.offers[variant], redis.call('HMGET', key, unpack(ARGV, first, last))
+  return draft, draft.offers[variant], stored
 end
 
 ---Reads a field that few requests need.

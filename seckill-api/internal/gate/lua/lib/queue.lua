@@ -1,12 +1,13 @@
 -- A shard's queue. Purchases that need the same added branches share a route, and only they share a batch,
 -- so a branch that is down holds up nobody else. The route of the others is the empty text.
 --
--- An entry is purchases of one sale that were admitted together. It is a member of `waiting`:
+-- An entry is purchases that were admitted together. It is a member of `waiting`:
 --
 --   <route> <turn> <at> <purchases> <bytes> <sale> <lots as JSON>
 --
 -- Members sort as text, so each route's entries are in order of turn. An entry's turn is its size added to the
 -- turn of its sale's last entry, or of the route's first. Sales therefore share a route byte for byte.
+-- The sales that have no backlog share entries, which name no sale, and take their turns as if they were one.
 --
 -- The shard's hash counts `purchases` in all, and for each route `purchases:`, the `bytes:` that wait, and the
 -- batches that are `open:` and set `aside:`. It has `turn:<route> <sale>` for each sale with entries.
