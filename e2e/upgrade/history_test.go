@@ -3,6 +3,7 @@ package upgrade_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"strings"
 
@@ -32,6 +33,13 @@ type history struct {
 }
 
 func coupon(code string) object { return object{"metadata": object{"coupon": code}} }
+
+// serveCoupons starts the added branch, and returns the flag that names it.
+func (h *history) serveCoupons() string {
+	branch := httptest.NewServer(h.coupons)
+	h.t.Cleanup(branch.Close)
+	return "--branch=coupon=" + branch.URL
+}
 
 // sale opens a sale in a shard that no other has.
 func (h *history) sale(name, mode string, terms object) string {
@@ -120,14 +128,19 @@ func (h *history) forceStop(sale, gid string) {
 	})
 }
 
+// lockHold keeps the relay from moving a purchase's hold.
+func (h *history) lockHold(p *purchase) {
+	lock, err := h.Stock.BeginTx(h.t.Context(), sqldb.ReadCommitted)
+	require.NoError(h.t, err)
+	_, err = lock.Exec("SELECT id FROM holds WHERE id = ? FOR UPDATE", p.id)
+	require.NoError(h.t, err)
+}
+
 // stallInTheDatabases leaves a cancel that the stock database has not heard of, a saga and a TCC that have holds
 // and no orders, and purchases that are in no batch yet. It leaves the release frozen, so that they stay so.
 func (h *history) stallInTheDatabases() {
 	cancelled := h.order(h.sale("unrelayed", "saga", nil), "li")
-	lock, err := h.Stock.BeginTx(h.t.Context(), sqldb.ReadCommitted)
-	require.NoError(h.t, err)
-	_, err = lock.Exec("SELECT id FROM holds WHERE id = ? FOR UPDATE", cancelled.id)
-	require.NoError(h.t, err)
+	h.lockHold(cancelled)
 	h.step(cancelled, "cancel", nil)
 
 	session, err := h.Orders.Conn(h.t.Context())

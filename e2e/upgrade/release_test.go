@@ -1,4 +1,4 @@
-// Package upgrade_test has the last release write a data directory, and then opens it with today's program.
+// Package upgrade_test has each release write a data directory, and then opens it with today's program.
 package upgrade_test
 
 import (
@@ -14,22 +14,30 @@ import (
 	"seckill/stack/stacktest"
 )
 
-// releaseCommit is version 0.1.0.
-const releaseCommit = "925caf7661779d4efe336350da2de3c7e91177af"
+// The commits of the releases.
+const (
+	version01 = "925caf7661779d4efe336350da2de3c7e91177af"
+	version02 = "bab55fb89da325f43dba569ef7218ad79eb3d9a6"
+)
 
 func TestMain(m *testing.M) { stacktest.Main(m) }
 
-// release returns the path of the released program.
-func release(t *testing.T) string {
+// building lets one test at a time build a release, so that the others find it done.
+var building sync.Mutex
+
+// release returns the path of a released program.
+func release(t *testing.T, commit string) string {
 	t.Helper()
-	path, err := buildRelease()
+	building.Lock()
+	defer building.Unlock()
+	path, err := buildRelease(commit)
 	require.NoError(t, err)
 	return path
 }
 
-// buildRelease builds the release from the checkout's history, unless an earlier run has left it in .tools.
-var buildRelease = sync.OnceValues(func() (string, error) {
-	path, err := filepath.Abs("../../.tools/seckill-" + releaseCommit[:7])
+// buildRelease builds a release from the checkout's history, unless an earlier run has left it in .tools.
+func buildRelease(commit string) (string, error) {
+	path, err := filepath.Abs("../../.tools/seckill-" + commit[:7])
 	if _, missing := os.Stat(path); missing == nil || err != nil {
 		return path, err
 	}
@@ -40,7 +48,7 @@ var buildRelease = sync.OnceValues(func() (string, error) {
 	defer os.RemoveAll(source)
 	archive, unfinished := filepath.Join(source, "source.tar"), fmt.Sprint(path, ".", os.Getpid())
 	for _, step := range [][]string{
-		{"git", "-C", "../..", "archive", "--output", archive, releaseCommit},
+		{"git", "-C", "../..", "archive", "--output", archive, commit},
 		{"tar", "-C", source, "-xf", archive},
 		{"go", "-C", source, "build", "-buildvcs=false", "-ldflags=-w", "-o", unfinished, "./cmd/seckill"},
 	} {
@@ -49,4 +57,4 @@ var buildRelease = sync.OnceValues(func() (string, error) {
 		}
 	}
 	return path, os.Rename(unfinished, path)
-})
+}

@@ -23,6 +23,7 @@ import (
 	"seckill/stack/process"
 	"seckill/stack/rig"
 	"seckill/stack/settings"
+	"seckill/stack/stacktest"
 )
 
 const (
@@ -107,7 +108,7 @@ func (s *shop) call(token, method, path, key string, body object) (status int, r
 func (s *shop) admin(method, path string, body object) object {
 	s.t.Helper()
 	status, reply := s.call(s.OperatorToken, method, "/v1/admin"+path, "", body)
-	require.Contains(s.t, []int{http.StatusOK, http.StatusCreated}, status, "%s %s: %v", method, path, reply)
+	require.Contains(s.t, []int{http.StatusOK, http.StatusCreated, http.StatusAccepted}, status, "%s %s: %v", method, path, reply)
 	return reply
 }
 
@@ -152,7 +153,7 @@ func (s *shop) expectClean(sale string, orders int) {
 		_, shown := s.call("", http.MethodGet, "/v1/sales/"+sale, "", nil)
 		require.Equal(c, s.Stock.Column("SELECT available FROM sales WHERE id = ?", sale)[0], fmt.Sprint(shown["remaining"]))
 	})
-	if s.program.Path != release(s.t) { // this check reads today's columns
+	if s.program.Path == stacktest.Binary(s.t) { // this check reads today's columns
 		s.Agree(sale, orders)
 	}
 }

@@ -21,7 +21,7 @@ func TestPurchasesThatTheReleaseStrandedAreNamedAndRepaired(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	today := stacktest.Binary(t)
-	s.serve(release(t))
+	s.serve(release(t, version01))
 	sale, neighbour := s.open("damaged", "saga", 0, nil), s.open("neighbour", "saga", 0, nil)
 	for _, built := range []string{sale, neighbour} {
 		_, reply := s.send(request{sale: built, buyer: "first"}, 30)

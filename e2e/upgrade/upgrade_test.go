@@ -3,7 +3,6 @@ package upgrade_test
 import (
 	"fmt"
 	"net/http"
-	"net/http/httptest"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,10 +14,8 @@ import (
 func TestDataOfAKilledReleaseOpensWhole(t *testing.T) {
 	t.Parallel()
 	h := &history{shop: newShop(t), coupons: newCoupons()}
-	branch := httptest.NewServer(h.coupons)
-	t.Cleanup(branch.Close)
-	today, withCoupons := stacktest.Binary(t), "--branch=coupon="+branch.URL
-	h.serve(release(t), withCoupons)
+	today, withCoupons := stacktest.Binary(t), h.serveCoupons()
+	h.serve(release(t, version01), withCoupons)
 	h.coupons.trust(h.BranchSecret)
 
 	finished := []string{h.finishedWork("saga"), h.finishedWork("tcc")}
@@ -42,10 +39,7 @@ func TestDataOfAKilledReleaseOpensWhole(t *testing.T) {
 		h.admin(http.MethodPost, "/sales/"+sale+"/repair", nil)
 	}
 	h.expectEveryPurchase()
-	for _, read := range shown {
-		_, now := h.call(h.tokenFor(read.buyer), http.MethodGet, read.path, "", nil)
-		expectKept(t, read.path, read.reply, now)
-	}
+	h.expectUnchanged(shown)
 	for sale, code := range shut {
 		_, reply := h.send(request{sale: sale, buyer: "latecomer"}, 0)
 		assert.Equal(t, code, reply["code"])
@@ -140,6 +134,13 @@ func (h *history) readAll() []reading {
 		all[n].reply = reply
 	}
 	return all
+}
+
+func (h *history) expectUnchanged(shown []reading) {
+	for _, read := range shown {
+		_, now := h.call(h.tokenFor(read.buyer), http.MethodGet, read.path, "", nil)
+		expectKept(h.t, read.path, read.reply, now)
+	}
 }
 
 // expectKept checks that a reply has every value that it had. It may have gained fields.
