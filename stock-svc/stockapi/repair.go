@@ -10,7 +10,7 @@ type Correction struct {
 	Key  Key  `json:"key"`
 	From Hold `json:"from,omitzero"`
 	To   Hold `json:"to,omitzero"`
-	// WriteOff is how many units leave the sale's total with it.
+	// WriteOff is how many units leave the sale's total with it. Below zero, units that were written off come back.
 	WriteOff int `json:"write_off,omitzero"`
 }
 

@@ -132,7 +132,9 @@ func (p pair) following(purchases batch.Batch) stockapi.Correction {
 		}
 	}
 	correction := stockapi.Correction{Key: p.key, From: p.hold, To: to}
-	if p.hold.State != stockapi.Released {
+	if p.lacksLateReturn() {
+		correction.WriteOff = to.WrittenOff - p.hold.WrittenOff
+	} else if p.hold.State != stockapi.Released {
 		correction.WriteOff = max(to.WrittenOff-p.hold.WrittenOff, 0)
 	}
 	return correction

@@ -29,8 +29,13 @@ func (p pair) agrees() bool {
 	if !p.visible() {
 		return p.order.Status == "" && !p.hold.State.Live()
 	}
-	atRest := p.hold.State == holdFor[p.order.Status] && p.hold.LiveUnits() == int64(p.order.LiveUnits())
-	return p.sameGoods() && (atRest || p.order.Undelivered && p.hold.State.Live())
+	atRest := p.hold.State == holdFor[p.order.Status] && p.hold.LiveUnits() == int64(p.order.LiveUnits()) && !p.lacksLateReturn()
+	return p.sameGoods() && (atRest || p.order.Undelivered && (p.hold.State.Live() || p.lacksLateReturn()))
+}
+
+// lacksLateReturn reports whether units came back after the hold was released, and the hold has not heard of them.
+func (p pair) lacksLateReturn() bool {
+	return p.order.Status == orderapi.Refunded && p.hold.State == stockapi.Released && p.hold.Returned < p.order.ReturnedQuantity
 }
 
 // halfDone returns the gid of a transaction that would explain the pair if it were still running, or "".
