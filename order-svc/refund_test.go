@@ -92,6 +92,21 @@ func TestRefundThatNamesTheWrongPaymentIsReportedAndCanBeCorrected(t *testing.T)
 	s.requireLive(0)
 }
 
+func TestRestoredOrderWritesOffWhatTheLostOneDid(t *testing.T) {
+	s := start(t)
+	must(s, orderapi.Pay, s.ofThree(0))
+	damaged, rest, parcel := notice(0, "damaged", 50, 0), notice(0, "rest", 700, 0), notice(0, "parcel", 0, 1)
+	damaged.Restock, rest.Restock, parcel.Restock = false, true, true
+	must(s, orderapi.ReportRefund, damaged)
+	for _, refund := range []orderapi.RefundReport{rest, parcel} {
+		must(s, orderapi.ReportRefund, refund)
+		lost := must(s, orderapi.FindLines, []string{id(0)})
+		s.exec("DELETE FROM orders WHERE id = ?", id(0))
+		must(s, orderapi.Restore, orderapi.Restoring{GID: id(0), Batch: batch.Batch{lot("s", 3, batch.Purchase{ID: id(0), Buyer: "buyer0", Quantity: 3})}, Limit: 3})
+		require.Equal(t, lost, must(s, orderapi.FindLines, []string{id(0)}), "after %s", refund.Reference)
+	}
+}
+
 func TestRefundOfAPaymentThatIsDueChangesNoOrder(t *testing.T) {
 	s := start(t)
 	second := s.ofThree(0)
