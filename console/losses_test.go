@@ -10,7 +10,6 @@ import (
 
 	"seckill/internal/jsonx"
 	"seckill/internal/secret"
-	"seckill/seckill-api/shopapi"
 )
 
 func TestASalesCountOfOrdersOutlastsTheLossOfRedis(t *testing.T) {
@@ -20,12 +19,12 @@ func TestASalesCountOfOrdersOutlastsTheLossOfRedis(t *testing.T) {
 	for _, buyer := range []string{"li", "wang", "zhao"} {
 		w.order(sale, buyer)
 	}
-	// The gate is rebuilt too soon for a page to be sure of seeing it gone, so this API goes on saying that it is.
+	// The gate is rebuilt too soon for a page to be sure of seeing it gone, so this API deletes it until it has seen that.
 	var gateGone atomic.Bool
 	api := listen(t, w.apiExcept("/v1/admin/sales/"+sale+"/stats", func(writer http.ResponseWriter, r *http.Request) {
 		stats, _ := w.Operator.Stats(r.Context(), sale)
-		if gateGone.Load() {
-			stats = shopapi.Stats{Now: stats.Now, Total: stats.Total, Available: stats.Available}
+		for gateGone.Load() && stats.GateBuilt && w.Gates.Delete(r.Context(), sale) == nil {
+			stats, _ = w.Operator.Stats(r.Context(), sale)
 		}
 		_ = jsonx.Write(writer, stats)
 	}))
@@ -37,10 +36,11 @@ func TestASalesCountOfOrdersOutlastsTheLossOfRedis(t *testing.T) {
 	gateGone.Store(true)
 	_, err := w.Gates.Wipe(t.Context())
 	require.NoError(t, err)
-	b.sees("#rate .note", "Not counted")
+	b.sees("#stock .note", "no gate")
+	b.sees("#rate .note", "3 ordered so far")
 	b.sees("#stock .figure", "7")
 	gateGone.Store(false)
-	b.sees("#rate .note", "3 ordered so far")
+	b.sees("#stock .note", "7 of 10")
 	b.holds(`JSON.parse(sessionStorage.getItem(location.pathname + "/stats")).every(sample => sample.rate === 0)`)
 }
 

@@ -79,6 +79,7 @@ func (s *Service) Handler() http.Handler {
 	stockapi.Erase.Serve(calls, s.store.Erase)
 	stockapi.FindHolds.Serve(calls, s.store.FindHolds)
 	stockapi.BuyerHolds.Serve(calls, s.store.BuyerHolds)
+	stockapi.CountOrdered.Serve(calls, s.store.CountOrdered)
 	stockapi.Fail.Serve(calls, s.store.Fail)
 	stockapi.ListFailed.Serve(calls, s.store.ListFailed)
 	stockapi.Move.Serve(calls, s.store.Move)

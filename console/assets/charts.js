@@ -14,7 +14,7 @@ import { repeat, request } from "./live.js";
  * @property {number} available
  */
 
-/** @typedef {{ at: number, ordered: number | null, stock: number, queue: number, rate: number }} Sample */
+/** @typedef {{ at: number, ordered: number, stock: number, queue: number, rate: number }} Sample */
 
 const POLL_MS = 1000;
 const SHORTEST_SPAN_MS = 15_000;
@@ -81,18 +81,15 @@ function draw(series, note) {
 function show(stats) {
   const at = Date.parse(stats.now);
   const before = samples.at(-1);
-  // Only the gate counts orders. Without it the count is unknown, and its return is no burst of orders.
-  const ordered = stats.gate_built ? stats.ordered : null;
-  const comparable = ordered !== null && before && before.ordered !== null && at > before.at;
-  const rate = comparable ? Math.max(0, (1000 * (ordered - Number(before.ordered))) / (at - before.at)) : 0;
+  const rate = before && at > before.at ? Math.max(0, (1000 * (stats.ordered - before.ordered)) / (at - before.at)) : 0;
   if (samples.length === 1) samples[0].rate = rate; // it had nothing to be compared with
   const stock = stats.gate_built ? stats.gate_remaining : stats.available;
-  samples = [...samples.filter((sample) => at - sample.at < LONGEST_SPAN_MS), { at, ordered, stock, queue: stats.queued, rate }];
+  samples = [...samples.filter((sample) => at - sample.at < LONGEST_SPAN_MS), { at, ordered: stats.ordered, stock, queue: stats.queued, rate }];
   draw("stock", stats.gate_built
     ? `${format(stats.available)} of ${format(stats.total)} available in the stock database`
     : "From the stock database: Redis has no gate for this sale");
   draw("queue", "Admitted, and not yet settled");
-  draw("rate", ordered === null ? "Not counted without a gate; the audit has the orders" : `${format(ordered)} ordered so far`);
+  draw("rate", `${format(stats.ordered)} ordered so far`);
   sessionStorage.setItem(statsURL, JSON.stringify(samples));
   followAudit(stats);
 }

@@ -104,6 +104,23 @@ func TestRepairRestoresALostOrderWithItsPartialRefund(t *testing.T) {
 	s.AwaitRemaining(1)
 }
 
+func TestStatsCountOrdersWithoutAGate(t *testing.T) {
+	s := saletest.New(t, stacktest.PackageStack(t), batch.Saga, 5)
+	s.Pay(s.Buy("pays"))
+	s.Buy("waits")
+	_, err := s.Stack.Operator.CancelAny(t.Context(), s.Buy("cancels"))
+	require.NoError(t, err)
+	s.Clean()
+	var stats shopapi.Stats
+	s.Eventually(func(c *assert.CollectT) { // The reconciler may build the gate again before it is read.
+		require.NoError(c, s.Stack.Gates.Delete(t.Context(), s.ID))
+		stats, err = s.Stack.Operator.Stats(t.Context(), s.ID)
+		require.NoError(c, err)
+		require.False(c, stats.GateBuilt)
+	})
+	require.EqualValues(t, 3, stats.Ordered)
+}
+
 func TestFreeOrderIsSoldAtOnceAndItsCancelReturnsTheUnit(t *testing.T) {
 	for _, mode := range saletest.Modes {
 		s := saletest.New(t, stacktest.PackageStack(t), mode, 1, func(terms *shopapi.NewSale) { terms.Price = new(int64(0)) })

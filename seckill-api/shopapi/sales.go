@@ -114,10 +114,10 @@ type Sale struct {
 // Stats sets a sale's gate and stock row side by side. It is cheap enough to poll.
 type Stats struct {
 	Now           time.Time `json:"now"`
-	GateBuilt     bool      `json:"gate_built" doc:"False while Redis has no gate for the sale."`
+	GateBuilt     bool      `json:"gate_built" doc:"False while Redis has no gate for the sale. gate_remaining and queued are then 0."`
 	GateRemaining int64     `json:"gate_remaining"`
 	Queued        int64     `json:"queued" doc:"Purchases that are admitted and not yet settled."`
-	Ordered       int64     `json:"ordered" doc:"Purchases that have become orders."`
+	Ordered       int64     `json:"ordered" doc:"Purchases that have become orders. Without a gate, the stock database counts them."`
 	Total         int64     `json:"total"`
 	Available     int64     `json:"available"`
 	// The amounts are nil while the order database does not answer, so that the other figures can still be watched.

@@ -122,6 +122,8 @@ const (
 	FindHolds rpc.Endpoint[[]Key, []Hold] = "/rpc/holds/find"
 	// BuyerHolds returns up to one more row than the page's size, for page.Of.
 	BuyerHolds rpc.Endpoint[BuyerQuery, []Hold] = "/rpc/holds/of-buyer"
+	// CountOrdered counts a sale's purchases that have become orders, as a rebuilt gate would. It reads all the sale's holds.
+	CountOrdered rpc.Endpoint[string, int64] = "/rpc/holds/count-ordered"
 	// Fail writes a failed row for each purchase that has no row yet.
 	Fail rpc.Endpoint[Failure, rpc.None] = "/rpc/holds/fail"
 	// Move applies the movements that have not been applied, and returns the sales of those that give units.

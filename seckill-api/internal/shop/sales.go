@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"seckill/internal/crowd"
 	"seckill/internal/page"
 	"seckill/internal/rpc"
 	"seckill/seckill-api/internal/gate"
@@ -61,6 +62,9 @@ func (s *Shop) Stats(ctx context.Context, id string) (shopapi.Stats, error) {
 		Now: state.Now, GateBuilt: state.Ready, GateRemaining: state.Sale.Available, Queued: state.Queued, Ordered: state.Ordered,
 		Total: row.Total, Available: row.Available,
 	}
+	if err == nil && !state.Ready {
+		stats.Ordered, err = s.countOrdered(ctx, row)
+	}
 	if row.DrawAt != nil {
 		stats.Entries = &row.Entries
 	}
@@ -70,4 +74,18 @@ func (s *Shop) Stats(ctx context.Context, id string) (shopapi.Stats, error) {
 		})
 	}
 	return stats, err
+}
+
+// countOrdered stands in for a missing gate. A retired sale never gets one again, and gets
+// no more orders, so its count is remembered for a while and polling it stays cheap.
+func (s *Shop) countOrdered(ctx context.Context, sale stockapi.Sale) (int64, error) {
+	if count, known := s.retiredCounts.Load(sale.ID); known && s.gates.Sales.Retired(sale) {
+		return count.(int64), nil
+	}
+	count, err := stockapi.CountOrdered.Call(crowd.Mark(ctx), s.databases.Stock, sale.ID)
+	if err == nil && count > 0 && s.gates.Sales.Retired(sale) {
+		s.retiredCounts.Store(sale.ID, count)
+		time.AfterFunc(time.Minute, func() { s.retiredCounts.Delete(sale.ID) })
+	}
+	return count, err
 }

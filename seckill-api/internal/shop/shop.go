@@ -3,6 +3,7 @@ package shop
 
 import (
 	"context"
+	"sync"
 
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/internal/outcomes"
@@ -21,6 +22,8 @@ type Shop struct {
 	// branches are the keys of the added branches, in order.
 	branches []string
 	waiters  chan struct{}
+	// retiredCounts has the orders of some retired sales, by id.
+	retiredCounts sync.Map
 }
 
 // New returns a shop.

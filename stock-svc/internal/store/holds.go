@@ -38,6 +38,12 @@ func (s *Store) BuyerHolds(ctx context.Context, query stockapi.BuyerQuery) (hold
 	return holds, err
 }
 
+// CountOrdered counts the holds of a sale that have their order, or are about to get it.
+func (s *Store) CountOrdered(ctx context.Context, sale string) (count int64, err error) {
+	err = s.db.WithContext(ctx).Table("holds").Where("sale_id = ? AND state IN ('held', 'sold', 'released')", sale).Count(&count).Error
+	return count, err
+}
+
 // Fail records refused purchases. A purchase that another transaction has written keeps its row.
 // One of an earlier epoch gets none: the rebuilt gate would not know of it, and would decide its key afresh.
 func (s *Store) Fail(ctx context.Context, failure stockapi.Failure) (rpc.None, error) {
