@@ -5,10 +5,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"seckill/internal/batch"
 	"seckill/internal/secret"
+	"seckill/orchestrator/dtmapi"
+	"seckill/order-svc/orderapi"
 	"seckill/seckill-api/shopapi"
 	"seckill/stack/rig"
 	"seckill/stack/stacktest"
@@ -76,4 +79,23 @@ func TestWithoutTheEventLogStaffAreRefusedAndTheOperatorIsWarned(t *testing.T) {
 	w.Process(rig.Order).Kill()
 	require.Regexp(t, "It was done, but the event log did not answer.*"+gids[0]+" stopped", w.visitor().submit(first+"/stop", "understood", "on").text)
 	require.Regexp(t, `(?s)Warning: the event log did not take this action.*Stopped\.`, w.succeeds("tx", "stop", gids[1], "--yes"))
+}
+
+func TestASubscribersQueryStaysHiddenWhateverItHolds(t *testing.T) {
+	t.Parallel()
+	w := newFaultyWorld(t)
+	v, topic, server := w.visitor(), newID(), listen(t, http.NotFoundHandler())
+	address := server + `/mail?filter={"to": "all"}&token=hidden-token`
+	refused := v.submit("/topics/subscribe", "topic", topic, "url", address)
+	assert.Contains(t, refused.text, "percent-encoded")
+
+	// DTM takes such a URL from other programs, and the API from any admin.
+	require.NoError(t, w.DTM.Subscribe(t.Context(), topic, dtmapi.Subscriber{URL: address + "2"}))
+	action := shopapi.DTMAction{Type: orderapi.EventSubscribeRequested, Topic: topic, Subscriber: address}
+	_, err := shopapi.RecordDTMAction.Call(t.Context(), w.Operator, shopapi.WithBody[shopapi.DTMAction]{Body: action})
+	require.NoError(t, err)
+	topics := v.get("/topics")
+	for name, page := range map[string]reply{"form": refused, "topics": topics, "events": v.get("/events?type=" + string(action.Type))} {
+		assert.False(t, strings.Contains(page.html, "hidden-token"), name)
+	}
 }

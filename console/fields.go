@@ -63,8 +63,10 @@ func (f *form) secretURL(name string) string {
 	address := f.text(name)
 	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
 		f.check(name, errors.New("must start with http:// or https://"))
+	} else if !redact.IsWholeInText(address) {
+		f.check(name, errors.New("must have its spaces, quotes and angle brackets percent-encoded"))
 	}
-	if redact.URLs(address) != address {
+	if redact.URL(address) != address {
 		f.Values.Del(name)
 	}
 	return address

@@ -37,7 +37,7 @@ func (v *visit) topics() error {
 	for i, topic := range topics {
 		rows[i].Name = topic.Name
 		for _, subscriber := range topic.Subscribers {
-			rows[i].Subscribers = append(rows[i].Subscribers, subscriberRow{redact.URLs(subscriber.URL), subscriber.Remark, v.fingerprint(subscriber.URL)})
+			rows[i].Subscribers = append(rows[i].Subscribers, subscriberRow{redact.URL(subscriber.URL), subscriber.Remark, v.fingerprint(subscriber.URL)})
 		}
 	}
 	return v.render(view{Template: "topics", Title: "Topics", Section: "topics", Data: rows})
@@ -92,7 +92,7 @@ func (v *visit) unsubscribe() error {
 	}
 	address := topic.Subscribers[i].URL
 	return v.confirm(&form{
-		Title: "Unsubscribe from " + topic.Name + "?", Intro: []string{redact.URLs(address) + " gets no further messages of this topic."},
+		Title: "Unsubscribe from " + topic.Name + "?", Intro: []string{redact.URL(address) + " gets no further messages of this topic."},
 		Fields: []field{reasonField}, Button: "Unsubscribe", Dangerous: true, Back: "/topics", Section: "topics",
 	}, "unsubscribe", func() error { return v.controls().Unsubscribe(v.ctx, topic.Name, address) })
 }

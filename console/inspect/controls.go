@@ -77,7 +77,7 @@ func (c Controls) DeleteTopic(ctx context.Context, topic string) error {
 
 // topicAction shortens the URL, because DTM takes a longer one than the event log does.
 func topicAction(kind orderapi.EventType, topic, url string) shopapi.DTMAction {
-	return shopapi.DTMAction{Type: kind, Topic: topic, Subscriber: fmt.Sprintf("%.500s", redact.URLs(url))}
+	return shopapi.DTMAction{Type: kind, Topic: topic, Subscriber: fmt.Sprintf("%.500s", redact.URL(url))}
 }
 
 // recordForSales adds an event for each sale with purchases in the transaction, so that it shows in each one's history.

@@ -67,7 +67,7 @@ func (s Step) Undo() bool { return barrierapi.Op(s.Op).IsUndo() }
 // stepOf reads an op that DTM calls. due says whether its turn can still come.
 func (t timeline) stepOf(op dtmapi.Op, due bool) Step {
 	step := Step{
-		BranchID: op.BranchID, Service: t.service(op), Op: op.Op, URL: redact.URLs(op.URL), Ended: op.FinishTime,
+		BranchID: op.BranchID, Service: t.service(op), Op: op.Op, URL: redact.URL(op.URL), Ended: op.FinishTime,
 		Payload: redact.URLs(strings.ToValidUTF8(string(op.Payload[:min(len(op.Payload), maxPayloadShown)]), "\ufffd")),
 	}
 	calls := 0
@@ -103,7 +103,7 @@ func (t timeline) service(op dtmapi.Op) string {
 	case op.URL == "":
 		return "no call"
 	case err != nil || address.Host == "":
-		return cmp.Or(name, redact.URLs(op.URL))
+		return cmp.Or(name, redact.URL(op.URL))
 	case strings.HasSuffix(address.Path, stockapi.BranchPath):
 		return stockService
 	case strings.HasSuffix(address.Path, orderapi.BranchPath):

@@ -69,7 +69,7 @@ func summarize(t dtmapi.Transaction, failures []dtmapi.Failure, recorded bool) S
 	alwaysGivesReason := t.Type == "saga" || described.ByThisPackage
 	summary.Stopped = t.Result == dtmapi.StoppedResult || t.ForceStopped() && alwaysGivesReason
 	// A workflow keeps its input and its result in these, and they may be anything.
-	summary.CustomData, summary.Result, summary.CheckURL = "", "", redact.URLs(t.CheckURL)
+	summary.CustomData, summary.Result, summary.CheckURL = "", "", redact.URL(t.CheckURL)
 	if !t.Finished() {
 		summary.NextRetry = t.NextCronTime
 	}

@@ -37,6 +37,9 @@ func (t Terminal) print(result any, text string) error {
 // controls goes ahead in an outage of the event log, because that is when these commands are needed.
 func (t Terminal) controls() inspect.Controls {
 	return inspect.Controls{DTM: t.DTM, Shop: t.Shop, Unrecorded: func(_ shopapi.DTMAction, outage error) error {
+		if t.Shop.URL == "" {
+			outage = errors.New("it needs SECKILL_URL and SECKILL_OPERATOR_TOKEN")
+		}
 		_, err := fmt.Fprintf(t.Prompt, "Warning: the event log did not take this action, so note it yourself: %s\n", redact.URLs(outage.Error()))
 		return err
 	}}

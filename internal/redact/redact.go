@@ -16,6 +16,17 @@ var urlInText = regexp.MustCompile(`[A-Za-z][A-Za-z0-9+.-]*://[^\s"<>]+`)
 // a credential from another parameter, so the whole query goes.
 func URLs(text string) string { return urlInText.ReplaceAllStringFunc(text, hide) }
 
+// URL is URLs for a text that is one address. That may have no scheme, or the spaces and quotes at which a URL in a text would end.
+func URL(address string) string {
+	if !strings.Contains(address, "://") {
+		return strings.TrimPrefix(hide("none://"+address), "none://")
+	}
+	return hide(address)
+}
+
+// IsWholeInText reports whether URLs would find all of an address in a text, such as an error that quotes it.
+func IsWholeInText(address string) bool { return urlInText.FindString(address) == address }
+
 var pathInURL = regexp.MustCompile(`(://[^/\s"<>]+/)[^\s"<>]+`)
 
 // URLsAndPaths hides each URL's path too, which is where some receivers of webhooks have their secret.

@@ -22,6 +22,18 @@ func TestCredentialsInURLsAreHiddenAndTheRestStays(t *testing.T) {
 	}
 }
 
+func TestAWholeAddressIsHiddenWhateverItHolds(t *testing.T) {
+	for address, want := range map[string]string{
+		`http://shop/a?to={"all": 1}&key=k`: "http://shop/a?xxxxx",
+		"http://ann:p w@shop/a":             "http://xxxxx@shop/a",
+		"ann:pw@shop:80/a?key=k":            "xxxxx@shop:80/a?xxxxx",
+		"shop:80/mail.Mail/Send":            "shop:80/mail.Mail/Send",
+		"":                                  "",
+	} {
+		require.Equal(t, want, redact.URL(address))
+	}
+}
+
 func FuzzNoPasswordOrQuerySurvives(f *testing.F) {
 	for _, seed := range []string{"", "@", "/?#", ` "<`, "://", "\xff"} {
 		f.Add(seed)

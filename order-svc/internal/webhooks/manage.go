@@ -8,13 +8,13 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
 
 	"seckill/internal/problem"
+	"seckill/internal/redact"
 	"seckill/internal/sqldb"
 	"seckill/order-svc/internal/events"
 	"seckill/order-svc/orderapi"
@@ -38,7 +38,7 @@ func check(terms orderapi.WebhookTerms) error {
 	// With a space or a quote in it, a URL could not be told from the text around it, and its password could not be hidden.
 	address, err := url.Parse(terms.URL)
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" ||
-		len(terms.URL) > maxURLBytes || strings.ContainsAny(terms.URL, ` "<>`) {
+		len(terms.URL) > maxURLBytes || !redact.IsWholeInText(terms.URL) {
 		return problem.Field("url", "must be an http or https URL of at most %d bytes, with spaces, quotes and angle brackets percent-encoded", maxURLBytes)
 	}
 	for _, kind := range terms.Types {

@@ -21,7 +21,7 @@ func (a *api) serveEvents() {
 		return written, callOf(ctx).JSONBlob(http.StatusOK, text)
 	})
 	serve(a, shopapi.RecordDTMAction, func(ctx context.Context, in shopapi.WithBody[shopapi.DTMAction]) (shopapi.None, error) {
-		data := map[string]string{"gid": in.Body.GID, "sale_id": in.Body.Sale, "topic": in.Body.Topic, "subscriber": redact.URLs(in.Body.Subscriber)}
+		data := map[string]string{"gid": in.Body.GID, "sale_id": in.Body.Sale, "topic": in.Body.Topic, "subscriber": redact.URL(in.Body.Subscriber)}
 		maps.DeleteFunc(data, func(_, value string) bool { return value == "" })
 		_, err := orderapi.RecordAction.Call(ctx, a.Orders, orderapi.Action{Type: in.Body.Type, Sale: in.Body.Sale, Cause: causeOf(ctx), Data: data})
 		return shopapi.None{}, err
