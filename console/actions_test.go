@@ -96,6 +96,6 @@ func TestASubscribersQueryStaysHiddenWhateverItHolds(t *testing.T) {
 	require.NoError(t, err)
 	topics := v.get("/topics")
 	for name, page := range map[string]reply{"form": refused, "topics": topics, "events": v.get("/events?type=" + string(action.Type))} {
-		assert.False(t, strings.Contains(page.html, "hidden-token"), name)
+		assert.NotContains(t, page.html, "hidden-token", name)
 	}
 }
