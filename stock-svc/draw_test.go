@@ -89,10 +89,14 @@ func TestPlacesAndWinnersFollowTheSeedInEachVariant(t *testing.T) {
 	}
 	require.Equal(t, winners, s.drawNow())
 	s.withdraw(buyers[100])
-	places := map[string]int64{}
-	for _, reply := range call(s, stockapi.ReadEntries, waiting) {
-		places[reply.Entry.Variant]++
-		require.Equal(t, places[reply.Entry.Variant], reply.Entry.Place)
+	for range 2 { // The second reading must not go by what the first has remembered.
+		places := map[string]int64{}
+		for _, reply := range call(s, stockapi.ReadEntries, waiting) {
+			places[reply.Entry.Variant]++
+			require.Equal(t, places[reply.Entry.Variant], reply.Entry.Place)
+		}
+		call(s, stockapi.Withdraw, waiting[len(waiting)-200:len(waiting)-100])
+		waiting = slices.Delete(waiting, len(waiting)-200, len(waiting)-100)
 	}
 
 	query, listed := stockapi.ResultQuery{Sale: s.sale.ID, Page: page.Request{Limit: 250}}, []draw.Result{}

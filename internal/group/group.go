@@ -43,6 +43,9 @@ type Config[In, Out any] struct {
 	MaxSize, MaxWaiting int
 	// Lanes is how many groups may run at once. Fewer lanes make larger groups. Zero means one.
 	Lanes int
+	// Stagger is the least time between the starts of two groups that run at once. It keeps
+	// the further lanes from taking each call as it comes.
+	Stagger time.Duration
 	// Timeout bounds a group together with its halves.
 	Timeout time.Duration
 }
@@ -55,6 +58,9 @@ type Queue[In, Out any] struct {
 	waiting   []*Member[In, Out]
 	busyKeys  map[string]bool
 	busyLanes int
+	// nextStart is when a group may start beside one that is running, and alarm is set if one waits for that.
+	nextStart time.Time
+	alarm     *time.Timer
 }
 
 // New returns an empty queue.

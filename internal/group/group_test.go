@@ -79,6 +79,19 @@ func TestAGroupTakesWhatIsWaitingAndNeverWaitsToFill(t *testing.T) {
 	})
 }
 
+func TestAFurtherLaneStartsOnlyOnceTheStaggerHasPassed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, start := newServer(config{Lanes: 3, Stagger: 100 * time.Millisecond}), time.Now()
+		s.send(t.Context(), "a", "b", "c", "d", "e", "f", "g")
+		assert.Equal(t, []string{"a", "b c d e", "f g"}, s.groups)
+		assert.Equal(t, 1200*time.Millisecond, time.Since(start))
+
+		s, start = newServer(config{Lanes: 3, Stagger: time.Hour}), time.Now()
+		s.send(t.Context(), "a", "b", "c")
+		assert.Equal(t, 2*time.Second, time.Since(start), "a group that runs alone waits for nothing")
+	})
+}
+
 func TestOneMembersFaultFailsNoOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		members, err := newServer(config{}).DoAll(t.Context(), []string{"a", "bad", "panic", "b"})

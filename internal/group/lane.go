@@ -6,16 +6,18 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"time"
 )
 
 var errPanic = errors.New("panic in a group")
 
 // openLane starts a goroutine for the waiting calls, if a lane is free. The caller holds the mutex.
 func (q *Queue[In, Out]) openLane() {
-	if len(q.waiting) == 0 || q.busyLanes == q.config.Lanes {
+	if len(q.waiting) == 0 || q.busyLanes == q.config.Lanes || q.busyLanes > 0 && q.postpone() {
 		return
 	}
 	q.busyLanes++
+	q.nextStart = time.Now().Add(q.config.Stagger)
 	go func() {
 		for members := q.next(nil); len(members) > 0; members = q.next(members) {
 			ctx, cancel := context.WithTimeout(context.Background(), q.config.Timeout)
@@ -23,6 +25,21 @@ func (q *Queue[In, Out]) openLane() {
 			cancel()
 		}
 	}()
+}
+
+// postpone reports whether it is too soon to start a group beside another, and if so looks again later.
+// The caller holds the mutex.
+func (q *Queue[In, Out]) postpone() bool {
+	left := time.Until(q.nextStart)
+	if left > 0 && q.alarm == nil {
+		q.alarm = time.AfterFunc(left, func() {
+			q.mutex.Lock()
+			defer q.mutex.Unlock()
+			q.alarm = nil
+			q.openLane()
+		})
+	}
+	return left > 0
 }
 
 // next frees the keys of a lane's last group and returns its next one. With none to run, it frees the lane.
@@ -34,10 +51,14 @@ func (q *Queue[In, Out]) next(finished []*Member[In, Out]) []*Member[In, Out] {
 			delete(q.busyKeys, key)
 		}
 	}
-	members := q.take()
+	var members []*Member[In, Out]
+	if finished == nil || q.busyLanes == 1 || !q.postpone() {
+		members = q.take()
+	}
 	if len(members) == 0 {
 		q.busyLanes--
 	} else {
+		q.nextStart = time.Now().Add(q.config.Stagger)
 		q.openLane()
 	}
 	return members

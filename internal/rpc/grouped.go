@@ -25,7 +25,7 @@ const (
 	maxGroupBytes   = 1 << 20
 	maxWaitingCalls = 8192
 	// With several requests in flight, one that is lost holds up only its own calls.
-	groupLanes = 3
+	groupLanes, groupStagger = 3, 8 * time.Millisecond
 )
 
 // ErrAgain is a handler's verdict on a call that has met another at the same row. The caller sends it
@@ -83,7 +83,7 @@ func (g *Grouped[In, Out]) queue(key queueKey) *group.Queue[jsontext.Value, Out]
 			},
 			IsOutage: func(error) bool { return true }, // the service answers one call's fault with that call's verdict
 			Bytes:    func(in jsontext.Value) int { return len(in) },
-			MaxBytes: maxGroupBytes, MaxSize: MaxGroup, MaxWaiting: maxWaitingCalls, Lanes: groupLanes, Timeout: Timeout,
+			MaxBytes: maxGroupBytes, MaxSize: MaxGroup, MaxWaiting: maxWaitingCalls, Lanes: groupLanes, Stagger: groupStagger, Timeout: Timeout,
 		}))
 	}
 	return queue.(*group.Queue[jsontext.Value, Out])

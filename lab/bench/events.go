@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -16,8 +17,6 @@ import (
 	"gorm.io/gorm"
 
 	"seckill/barrier-sql/barrierapi"
-	"seckill/internal/jsonx"
-	"seckill/internal/page"
 	"seckill/internal/sqldb"
 	ordersvc "seckill/order-svc"
 	"seckill/order-svc/orderapi"
@@ -91,23 +90,25 @@ func (s *shop) costOfLogging(ctx context.Context) (float64, error) {
 // readFeed counts the events of each page and decodes none, since the reader shares the cores with the feed.
 func (s *shop) readFeed(ctx context.Context, orders int) error {
 	for cursor, read := "", 0; read < orders; {
-		var list page.List[struct{}]
-		var unreadable error
+		var count int
 		result, err := load{
 			url: s.URL, connections: 1, count: 1,
 			request: func(int) request {
 				query := url.Values{"type": {string(orderapi.EventOrderCreated)}, "limit": {strconv.Itoa(feedPage)}, "wait": {"10"}, "cursor": {cursor}}
 				return s.admin(http.MethodGet, "/events?"+query.Encode(), "")
 			},
-			onReply: func(_ int, body []byte) { unreadable = jsonx.Unmarshal(body, &list) },
+			onReply: func(_ int, body []byte) {
+				count = bytes.Count(body, []byte(`{"id":"evt_`))
+				cursor = string(bytes.Trim(body[bytes.LastIndexByte(body, ':')+1:], `"}`))
+			},
 		}.run(ctx)
-		if err := cmp.Or(err, result.only(http.StatusOK), unreadable); err != nil {
+		if err := cmp.Or(err, result.only(http.StatusOK)); err != nil {
 			return err
 		}
-		if len(list.Items) == 0 {
+		if count == 0 {
 			return fmt.Errorf("the feed ends after %d of %d orders", read, orders)
 		}
-		cursor, read = *list.Next, read+len(list.Items)
+		read += count
 	}
 	return nil
 }

@@ -14,10 +14,9 @@ import (
 )
 
 const (
-	maxGroupSize                     = 900
-	maxGroupBytes                    = 4 << 20
-	maxWaiting                       = 16_384
-	maxReadsInGroup, maxReadsWaiting = 100, 4096
+	maxGroupSize  = 900
+	maxGroupBytes = 4 << 20
+	maxWaiting    = 16_384
 	// While one group commits, the next is on its way.
 	lanes = 2
 )
@@ -36,8 +35,8 @@ func NewEntries(databases outcomes.Finder) *Entries {
 	entering, reads, withdrawals := grouped(stock, stockapi.Enter), grouped(stock, stockapi.ReadEntries), grouped(stock, stockapi.Withdraw)
 	entering.Keys, withdrawals.Keys = func(a stockapi.Application) []string { return keyOf(a.EntryKey) }, keyOf
 	entering.Bytes, entering.MaxBytes = mostBytesOf, maxGroupBytes
-	// Each waiting entry's place is a query of its own. With one lane, a crowd that polls leaves the winners' orders room.
-	reads.Lanes, reads.MaxSize, reads.MaxWaiting = 1, maxReadsInGroup, maxReadsWaiting
+	// With one lane, a crowd that polls leaves the winners' orders room.
+	reads.Lanes = 1
 	return &Entries{orders: databases.Orders, entering: group.New(entering), reads: group.New(reads), withdrawals: group.New(withdrawals)}
 }
 

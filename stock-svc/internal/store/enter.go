@@ -21,27 +21,27 @@ const scoreBytes = 16
 // Enter stores a group of applications in one commit. It holds their sales' rows meanwhile,
 // so each entry is either in the draw or refused.
 func (s *Store) Enter(ctx context.Context, applications []stockapi.Application) ([]stockapi.EntryReply, error) {
-	keys := make([]stockapi.EntryKey, len(applications))
+	keys, buyers := make([]stockapi.EntryKey, len(applications)), make([]string, len(applications))
 	for i, application := range applications {
-		keys[i] = application.EntryKey
+		keys[i], buyers[i] = application.EntryKey, application.Buyer
+	}
+	blocked, err := findBlocked(s.db.WithContext(ctx), buyers) // before the lock, for which the next group waits
+	if err != nil {
+		return nil, err
 	}
 	replies := make([]stockapi.EntryReply, len(applications))
 	return replies, sqldb.Transact(ctx, s.db, func(tx *gorm.DB) error {
 		return eachSale(tx.Clauses(forUpdate), tx, keys, replies, func(sale saleRow, members []int) error {
-			return enter(tx, sale, members, applications, replies)
+			return enter(tx, sale, members, applications, blocked, replies)
 		})
 	})
 }
 
 // enter decides the applications for one sale, whose indexes are members.
-func enter(tx *gorm.DB, sale saleRow, members []int, applications []stockapi.Application, replies []stockapi.EntryReply) error {
+func enter(tx *gorm.DB, sale saleRow, members []int, applications []stockapi.Application, blocked map[string]bool, replies []stockapi.EntryReply) error {
 	buyers := make([]string, len(members))
 	for n, i := range members {
 		buyers[n] = applications[i].Buyer
-	}
-	blocked, err := findBlocked(tx, buyers)
-	if err != nil {
-		return err
 	}
 	earlier, err := findEntries(tx, sale.ID, buyers)
 	if err != nil {

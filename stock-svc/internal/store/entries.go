@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	_ "embed"
 	"encoding/hex"
 	"maps"
 	"slices"
@@ -15,9 +14,6 @@ import (
 	"seckill/internal/problem"
 	"seckill/stock-svc/stockapi"
 )
-
-//go:embed sql/place.sql
-var placeSQL string
 
 // open is the stored state of an entry that can still win. Its status follows from its sale.
 const open = "open"
@@ -97,12 +93,17 @@ func (s *Store) ReadEntries(ctx context.Context, keys []stockapi.EntryKey) ([]st
 		replies := make([]stockapi.EntryReply, len(keys))
 		return replies, eachSale(tx, tx, keys, replies, func(sale saleRow, members []int) error {
 			rows, err := readEntries(tx, sale.Sale, members, keys, replies)
+			if err != nil {
+				return err
+			}
+			members = slices.DeleteFunc(members, func(i int) bool { return replies[i].Entry.Status != draw.Waiting })
+			waiting := make([]entryRow, len(members))
+			for n, i := range members {
+				waiting[n] = rows[keys[i].Buyer]
+			}
+			places, err := s.places.of(tx, sale.Sale, waiting)
 			for _, i := range members {
-				if entry := &replies[i].Entry; err == nil && entry.Status == draw.Waiting {
-					score := rows[keys[i].Buyer].Score
-					at := map[string]any{"sale": sale.ID, "variant": entry.Variant, "bucket": score[0], "score": hex.EncodeToString(score)}
-					err = tx.Raw(placeSQL, at).Scan(&entry.Place).Error
-				}
+				replies[i].Entry.Place = places[keys[i].Buyer]
 			}
 			return err
 		})

@@ -14,9 +14,12 @@ import (
 var migrations embed.FS
 
 // Store answers the calls of stockapi.
-type Store struct{ db *gorm.DB }
+type Store struct {
+	db     *gorm.DB
+	places places
+}
 
 // Open brings the tables up to date.
 func Open(ctx context.Context, db *gorm.DB) (*Store, error) {
-	return &Store{db: db}, sqldb.Migrate(ctx, db, migrations, "migrations")
+	return &Store{db: db, places: newPlaces()}, sqldb.Migrate(ctx, db, migrations, "migrations")
 }
