@@ -132,8 +132,13 @@ func (s *shop) sellAfter(ctx context.Context, earlier int, purchases load, sales
 	}
 	result.orders = result.statuses[http.StatusAccepted]
 	result.refused = len(result.latencies) - result.orders
-	if err := s.until(ctx, func(stats shopapi.Stats) bool { return stats.Queued == 0 }, sales...); err != nil {
-		return result, err
+	for drained := false; !drained; {
+		if drained, err = s.Gates.Drained(ctx); err == nil && !drained {
+			err = loop.Sleep(ctx, poll)
+		}
+		if err != nil {
+			return result, err
+		}
 	}
 	result.took = time.Since(result.began)
 	result.perSecond, result.memory = float64(result.orders)/result.took.Seconds(), s.peakMemory()

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 
 	"github.com/redis/go-redis/v9"
 
@@ -66,6 +67,21 @@ func (g *Gates) Wipe(ctx context.Context) (queued []string, err error) {
 		}
 	}
 	return queued, err
+}
+
+// Drained reports whether every admitted purchase has been settled, in one round trip however many sales there are.
+func (g *Gates) Drained(ctx context.Context) (bool, error) {
+	counts, err := g.redis.Pipelined(ctx, func(pipe redis.Pipeliner) error {
+		for shard := range gate.Shard(gate.Shards) {
+			key, field := g.names.Unsettled(shard)
+			pipe.HMGet(ctx, key, field)
+		}
+		return nil
+	})
+	return err == nil && !slices.ContainsFunc(counts, func(reply redis.Cmder) bool {
+		count := reply.(*redis.SliceCmd).Val()[0]
+		return count != nil && count != "0"
+	}), err
 }
 
 // Exists reports whether Redis holds any key of the sale.

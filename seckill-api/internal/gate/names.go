@@ -14,6 +14,11 @@ func (n Names) Queue(shard Shard) (waiting, payloads string) {
 	return n.store.keys[shard][waitingKey], n.store.keys[shard][payloadsKey]
 }
 
+// Unsettled is the key and the field that count a shard's purchases which are admitted and not yet settled.
+func (n Names) Unsettled(shard Shard) (key, field string) {
+	return n.store.keys[shard][shardKey], "purchases"
+}
+
 // Buyer is the field of a buyer's count.
 func (Names) Buyer(buyer string) string { return buyerField(buyer) }
 

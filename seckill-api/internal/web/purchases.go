@@ -6,6 +6,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
+	"github.com/maypok86/otter/v2"
 
 	"seckill/internal/jsonx"
 	"seckill/internal/page"
@@ -13,7 +14,11 @@ import (
 	"seckill/seckill-api/shopapi"
 )
 
+// Most bodies name only a variant, a quantity or a price, and so are the same for thousands of buyers. They are checked once.
+const maxShortBodies, maxShortBodyBytes = 4096, 200
+
 func (a *api) servePurchases() {
+	a.shortBodies = otter.Must(&otter.Options[string, shopapi.NewPurchase]{MaximumSize: maxShortBodies})
 	var rules *huma.Schema
 	buy := serveDirectly(a, shopapi.Buy, func(c call) error { return a.buy(c, rules) })
 	rules = buy.RequestBody.Content["application/json"].Schema
@@ -58,6 +63,9 @@ func (a *api) readPurchase(text []byte, rules *huma.Schema) (none shopapi.NewPur
 	if text == nil {
 		return none, nil
 	}
+	if known, found := a.shortBodies.GetIfPresent(string(text)); found {
+		return known, nil
+	}
 	var (
 		body   shopapi.NewPurchase
 		fields any
@@ -73,7 +81,13 @@ func (a *api) readPurchase(text []byte, rules *huma.Schema) (none shopapi.NewPur
 	if faults := append(result.Errors, body.Resolve(nil)...); len(faults) > 0 { //nolint:gocritic // result is not used again
 		return none, invalid(faults)
 	}
-	return body, checkBytes(reflect.ValueOf(&body))
+	if err := checkBytes(reflect.ValueOf(&body)); err != nil {
+		return none, err
+	}
+	if len(text) <= maxShortBodyBytes && body.AddressID == "" && len(body.Metadata) == 0 {
+		a.shortBodies.Set(string(text), body)
+	}
+	return body, nil
 }
 
 func purchaseForBuyer(purchase shopapi.Purchase) shopapi.Purchase {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
+	"github.com/maypok86/otter/v2"
 
 	"seckill/internal/jsonx"
 	"seckill/internal/problem"
@@ -22,6 +23,7 @@ import (
 	"seckill/seckill-api/internal/erase"
 	"seckill/seckill-api/internal/settle"
 	"seckill/seckill-api/internal/shop"
+	"seckill/seckill-api/shopapi"
 )
 
 // Config is what the API stands on.
@@ -51,6 +53,8 @@ type api struct {
 	staff   auth.Staff
 	echo    *echo.Echo
 	huma    huma.API
+	// shortBodies has purchases' bodies that have passed every rule, by their text.
+	shortBodies *otter.Cache[string, shopapi.NewPurchase]
 }
 
 // New returns the API's handler.

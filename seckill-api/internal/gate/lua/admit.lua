@@ -1,10 +1,16 @@
 -- Decides a group of requests. Taking the units and queueing the purchase are one atomic step.
 --
--- ARGV after the first: the most purchases and bytes in a route, and the most purchases in an entry. Then sections
--- of requests that ask for the same thing. Each has the place of its gate in KEYS, the sale, the variant, the
--- route, the price or '', the buyers' standing, the rules that gave it (see rules.go), the number of requests,
--- each one's purchase and buyer fields, and each one's quantity, hash and JSON.
+-- Redis runs this file behind those of lib/ that admit.go names, which define KEYS, ARGV[1] and the helpers.
 -- The shard's copy of the blocked buyers (see block.lua) comes before the gates in KEYS.
+--
+-- ARGV after the first: the most purchases and bytes in a route, and the most purchases in an entry of the queue.
+-- Then come sections of requests that ask for the same thing. Each has:
+--
+--   the place of its gate in KEYS, the sale, the variant, the route, and the price that the buyers saw or ''
+--   the buyers' standing by their claims ('excluded', 'ordinary', 'early', or 'winner' of a draw),
+--     and the digest of the rules that gave it (see rules.go)
+--   the number of requests, each one's purchase and buyer fields, and each one's quantity, hash and JSON
+--
 -- Returns the time, the master, its replicas, and for each request 0 if it is admitted, a refusal below zero, or
 -- the record of a replay.
 local ADMITTED, NOT_READY, NOT_STARTED, ENDED, PAUSED, LIMIT_REACHED, SOLD_OUT, NOT_ENOUGH_STOCK, QUEUE_FULL,
@@ -44,7 +50,7 @@ end
 local function units_left(draft, offer, standing)
   local left = (offer.total or 0) - offer.taken
   if draft.is_changing and rare_field(draft, 'change_variant') == offer.variant then left = left - rare_number(draft, 'withheld') end
-  -- Units that a waiting entry could use are kept for the draw's winners.
+  -- Units that a draw's waiting entrant could use are kept for its winners.
   if offer.smallest_waiting > 0 and left >= offer.smallest_waiting and standing ~= 'winner' then return 0 end
   return left
 end

@@ -6,10 +6,10 @@
 local new_gid, lease = ARGV[2], tonumber(ARGV[3])
 local max_purchases, max_bytes, max_under_way, max_open = tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6]), tonumber(ARGV[7])
 local ENTRIES_PER_READ = 64
--- The settler adds each purchase's time of admission.
-local BYTES_ADDED = 10
--- A lot that is merged loses its time and its brackets too.
-local BYTES_OF_LOT = 32
+-- The settler adds each purchase's time of admission, and a comma.
+local BYTES_ADDED = 11
+-- Besides its terms and its purchases, a lot has a time and some punctuation.
+local BYTES_OF_LOT = 36
 if not EPOCH then return false end
 write_even_if_full()
 
@@ -56,16 +56,29 @@ if not route then return reset_counters() or false end
 local batch = { route = route, purchases = 0, at = NOW, progress = {} }
 local lots, bytes, last_entry, turn_fields, last_turns, has_terms = {}, 0, nil, {}, {}, {}
 
+---Lots with the same terms are merged before they are sent, so the terms of each sale or variant count once.
+---@param text string an entry
+---@param from integer where its lots start
+---@return integer bytes of the terms that the batch does not have yet
+local function add_terms(text, from)
+  local size = 0
+  while from do
+    local last = string.find(text, '},"at":', from, true)
+    if not last then break end
+    local terms = string.sub(text, from, last)
+    if not has_terms[terms] then has_terms[terms], size = true, size + #terms + BYTES_OF_LOT end
+    from = string.find(text, '{"terms":{', last, true) -- A buyer's text cannot have this, since its quotes are escaped.
+  end
+  return size
+end
+
 ---@param text string
 ---@return boolean taken
 local function take(text)
   local entry = decode_entry(text)
   local field = turn_field(route, entry.sale)
-  -- Lots with the same terms are merged before they are sent, so an entry's first terms count only if they are new.
-  local terms = string.sub(text, entry.lots_from, (string.find(text, ',"at":', entry.lots_from, true)))
-  local size = #text - entry.lots_from - (has_terms[terms] and #terms + BYTES_OF_LOT or 0) + BYTES_ADDED * entry.purchases
+  local size = add_terms(text, entry.lots_from) + entry.bytes + BYTES_ADDED * entry.purchases
   if last_entry and (batch.purchases + entry.purchases > max_purchases or bytes + size > max_bytes) then return false end
-  has_terms[terms] = true
   if not last_turns[field] then turn_fields[#turn_fields + 1] = field end
   last_turns[field], last_entry, lots[#lots + 1], bytes = entry.turn, text, string.sub(text, entry.lots_from), bytes + size
   batch.purchases, batch.at = batch.purchases + entry.purchases, math.min(batch.at, entry.at)
