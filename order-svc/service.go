@@ -91,7 +91,7 @@ func (s *Service) Handler() http.Handler {
 	orderapi.SaleTakings.Serve(calls, s.store.SaleTakings)
 	orderapi.Extend.Serve(calls, s.store.Extend)
 	orderapi.ExtendSome.Serve(calls, s.store.ExtendSome)
-	orderapi.ListEvents.Serve(calls, s.store.ListEvents)
+	orderapi.ListEvents.ServeText(calls, s.store.ListEvents)
 	orderapi.RecordSaleEvent.Serve(calls, s.log.RecordSale)
 	orderapi.RecordAction.Serve(calls, s.log.RecordAction)
 	orderapi.Due.Serve(calls, s.store.Due)

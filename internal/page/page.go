@@ -4,6 +4,7 @@ package page
 import (
 	"bytes"
 	"encoding/base64"
+	"slices"
 
 	"seckill/internal/jsonx"
 	"seckill/internal/problem"
@@ -49,6 +50,17 @@ type List[T any] struct {
 
 // IsEmpty reports whether the JSON of a List has no items, without the cost of decoding one that has.
 func IsEmpty(text []byte) bool { return bytes.HasPrefix(text, []byte(`{"items":[]`)) }
+
+// Join returns the JSON of a List whose items are those of some JSON arrays, as jsonx has written them.
+func Join(arrays [][]byte, next *string) []byte {
+	var items [][]byte
+	for _, array := range arrays {
+		if len(array) > len("[]") {
+			items = append(items, array[1:len(array)-1])
+		}
+	}
+	return slices.Concat([]byte(`{"items":[`), bytes.Join(items, []byte(",")), []byte(`],"next":`), jsonx.Marshal(next), []byte("}"))
+}
 
 // Of makes a page from rows fetched with a limit of Size()+1: the extra row shows that there is more.
 func Of[T any](request Request, rows []T, position func(T) any) List[T] {

@@ -1,6 +1,7 @@
 package page_test
 
 import (
+	"slices"
 	"testing"
 	"unicode/utf8"
 
@@ -19,6 +20,17 @@ type position struct {
 func TestAnEmptyPageIsKnownByItsText(t *testing.T) {
 	require.True(t, page.IsEmpty(jsonx.Marshal(page.List[[]int]{Next: page.Cursor(1)})))
 	require.False(t, page.IsEmpty(jsonx.Marshal(page.List[[]int]{Items: [][]int{{}}})))
+}
+
+func TestAPageThatIsJoinedFromPartsReadsLikeAnyOther(t *testing.T) {
+	for _, parts := range [][][]string{nil, {nil}, {{"a"}, nil, {"]", `"`}, nil}} {
+		var arrays [][]byte
+		for _, part := range parts {
+			arrays = append(arrays, jsonx.Marshal(part))
+		}
+		whole := page.List[string]{Items: slices.Concat(parts...), Next: page.Cursor(1)}
+		require.Equal(t, string(jsonx.Marshal(whole)), string(page.Join(arrays, whole.Next)))
+	}
 }
 
 func FuzzCursorGivesBackItsPositionAndAnyOtherTextIsInvalid(f *testing.F) {

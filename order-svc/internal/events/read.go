@@ -49,7 +49,7 @@ func (l *Log) Read(ctx context.Context, from Place, head Head, filter Filter, li
 		return nil, from, nil
 	}
 	// A row may hold one event or a thousand, so the reads start small and grow.
-	for count, position := 2, from.Position; len(found) <= limit; count = min(4*count, maxRowsRead) {
+	for count, position := 3, from.Position; len(found) <= limit; count = min(4*count, maxRowsRead) {
 		rows, err := readRows(filter.rows(db, position, head.LastPosition, count))
 		if err != nil {
 			return nil, from, err

@@ -63,21 +63,26 @@ const eventsPerPart, partsAtOnce = 250, 4
 
 // Render gives stored events their data. The event of an order that the database has lost gets none.
 func (s *Store) Render(ctx context.Context, stored []events.Stored) ([]orderapi.Event, error) {
-	rendered := make([]orderapi.Event, len(stored))
-	parts, ctx := errgroup.WithContext(ctx)
-	parts.SetLimit(partsAtOnce)
-	for first := 0; first < len(stored); first += eventsPerPart {
-		parts.Go(func() error {
-			return s.render(ctx, stored[first:min(first+eventsPerPart, len(stored))], rendered[first:])
-		})
-	}
-	if err := parts.Wait(); err != nil {
-		return nil, err
-	}
-	return rendered, nil
+	parts, err := inParts(ctx, stored, s.render)
+	return slices.Concat(parts...), err
 }
 
-func (s *Store) render(ctx context.Context, stored []events.Stored, rendered []orderapi.Event) error {
+func inParts[Part any](ctx context.Context, stored []events.Stored, work func(context.Context, []events.Stored) (Part, error)) ([]Part, error) {
+	chunks := slices.Collect(slices.Chunk(stored, eventsPerPart))
+	parts := make([]Part, len(chunks))
+	working, ctx := errgroup.WithContext(ctx)
+	working.SetLimit(partsAtOnce)
+	for i, chunk := range chunks {
+		working.Go(func() (err error) {
+			parts[i], err = work(ctx, chunk)
+			return err
+		})
+	}
+	return parts, working.Wait()
+}
+
+func (s *Store) render(ctx context.Context, stored []events.Stored) ([]orderapi.Event, error) {
+	rendered := make([]orderapi.Event, len(stored))
 	ids, placesOf := make([]string, 0, len(stored)), make(map[string][]int, len(stored))
 	for i, event := range stored {
 		rendered[i] = orderapi.Event{ID: event.ID, Type: event.Type, At: event.At, Actor: event.Cause.Actor, Reason: event.Cause.Reason}
@@ -88,9 +93,9 @@ func (s *Store) render(ctx context.Context, stored []events.Stored, rendered []o
 		}
 	}
 	if len(ids) == 0 {
-		return nil
+		return rendered, nil
 	}
-	return eachRow(ordersBy(s.db.WithContext(ctx), "by_id").Where("id IN ?", ids), fixedColumns, func(rows *sql.Rows) error {
+	return rendered, eachRow(ordersBy(s.db.WithContext(ctx), "by_id").Where("id IN ?", ids), fixedColumns, func(rows *sql.Rows) error {
 		var o order
 		if err := o.scan(rows); err != nil {
 			return err
@@ -106,8 +111,8 @@ func (s *Store) render(ctx context.Context, stored []events.Stored, rendered []o
 	})
 }
 
-// ListEvents pages through the event log.
-func (s *Store) ListEvents(ctx context.Context, q orderapi.EventQuery) (none page.List[orderapi.Event], _ error) {
+// ListEvents pages through the event log. It returns the page as JSON, so that its parts are encoded side by side too.
+func (s *Store) ListEvents(ctx context.Context, q orderapi.EventQuery) (none []byte, _ error) {
 	ctx = crowd.Mark(ctx) // so that no number of readers can take the connections that payments need
 	head, err := s.log.Head(ctx)
 	if err != nil {
@@ -132,7 +137,12 @@ func (s *Store) ListEvents(ctx context.Context, q orderapi.EventQuery) (none pag
 	if err != nil {
 		return none, err
 	}
-	rendered, err := s.Render(ctx, stored)
-	rendered = slices.DeleteFunc(rendered, func(event orderapi.Event) bool { return event.Data == nil })
-	return page.List[orderapi.Event]{Items: rendered, Next: page.Cursor(next)}, err
+	parts, err := inParts(ctx, stored, func(ctx context.Context, part []events.Stored) ([]byte, error) {
+		rendered, err := s.render(ctx, part)
+		return jsonx.Marshal(slices.DeleteFunc(rendered, func(event orderapi.Event) bool { return event.Data == nil })), err
+	})
+	if err != nil {
+		return none, err
+	}
+	return page.Join(parts, page.Cursor(next)), nil
 }
