@@ -35,16 +35,18 @@ type write struct {
 
 // lockedRow is how a transaction stands while a write has its lock. It is zero for an unknown gid.
 type lockedRow struct {
-	id          uint64
-	status      string
-	nextRetry   sql.NullTime
-	unconfirmed int
+	id        uint64
+	status    string
+	nextRetry sql.NullTime
+	// unconfirmed has the ids of the branches whose confirm or commit has not succeeded.
+	unconfirmed []string
 }
 
 type pendingWrite = group.Member[write, struct{}]
 
 // write makes a change together with whatever others are waiting, and returns once it is synced.
 func (s *store) write(w write) error {
+	w = s.withHeldOp(w)
 	_, err := s.writes.Do(context.Background(), w)
 	if !sqldb.IsLockTrouble(err) {
 		return err
@@ -124,11 +126,12 @@ func lockRows(ctx context.Context, connection *sql.Conn, writes []*pendingWrite,
 		rows[gid] = row
 	}
 	for more := results.Err() == nil && results.NextResultSet(); more && results.Next(); {
-		if err := results.Scan(&gid); err != nil {
+		var branchID string
+		if err := results.Scan(&gid, &branchID); err != nil {
 			return nil, err
 		}
 		row := rows[gid]
-		row.unconfirmed++
+		row.unconfirmed = append(row.unconfirmed, branchID)
 		rows[gid] = row
 	}
 	return rows, results.Err()

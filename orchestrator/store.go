@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/dtm-labs/dtm/dtmsvr/storage"
 	"github.com/go-sql-driver/mysql"
@@ -34,6 +35,8 @@ type store struct {
 	writes       *group.Queue[write, struct{}]
 	transactions *group.Queue[string, []storage.TransGlobalStore]
 	ops          *group.Queue[string, []storage.TransBranchStore]
+	// held has a *heldOp for each gid whose last op waits for the next write.
+	held sync.Map
 	// open ends when the store is closed.
 	open       context.Context //nolint:containedctx // DTM passes no context to its store
 	markClosed context.CancelFunc

@@ -28,6 +28,7 @@ func (s *store) MaySaveNewTrans(global *storage.TransGlobalStore, ops []storage.
 	}
 	// The ops have the payloads by now. Left here, they would be marshalled for each of DTM's log lines.
 	global.Payloads, global.Steps = nil, nil
+	markLastOp(global, ops)
 	stored := withoutRepeats(ops)
 	err := s.write(write{gid: global.Gid, bytes: len(global.CustomData) + payloadBytes(stored), plan: func(changes *script, row lockedRow) error {
 		if row.id != 0 {
@@ -49,6 +50,10 @@ func (s *store) MaySaveNewTrans(global *storage.TransGlobalStore, ops []storage.
 // LockGlobalSaveBranches adds ops or, given a position, records how one ended. Either happens
 // only while the transaction has the given status.
 func (s *store) LockGlobalSaveBranches(gid, status string, ops []storage.TransBranchStore, position int) {
+	if position >= 0 && isLastOp(ops[0], position) {
+		s.hold(status, ops[0])
+		return
+	}
 	if position >= 0 {
 		dtmimp.E2P(s.finishOp(status, ops[0]))
 		return
@@ -60,11 +65,16 @@ func (s *store) LockGlobalSaveBranches(gid, status string, ops []storage.TransBr
 	})}))
 }
 
-func (s *store) finishOp(status string, op storage.TransBranchStore) (err error) {
-	finish := write{gid: op.Gid, plan: whileStatus(status, func(changes *script, _ lockedRow) error {
+// finishing is the write that records how an op ended.
+func finishing(status string, op storage.TransBranchStore) write {
+	return write{gid: op.Gid, plan: whileStatus(status, func(changes *script, _ lockedRow) error {
 		changes.statement(finishOps, op.Status, changes.now, op.BranchID, op.Op).addRow(op.Gid)
 		return nil
 	})}
+}
+
+func (s *store) finishOp(status string, op storage.TransBranchStore) (err error) {
+	finish := finishing(status, op)
 	if op.Op != dtmimp.OpAction {
 		return s.write(finish)
 	}
@@ -94,8 +104,8 @@ func (s *store) ChangeGlobalStatus(global *storage.TransGlobalStore, status stri
 	dtmimp.E2P(s.write(write{
 		gid: global.Gid, bytes: len(result), checkConfirms: hasTwoPhases(global) && status == dtmcli.StatusSucceed,
 		plan: whileStatus(global.Status, func(changes *script, row lockedRow) error {
-			if row.unconfirmed > 0 {
-				return fmt.Errorf("already submitted, with %d branches still to confirm: query for the outcome", row.unconfirmed)
+			if len(row.unconfirmed) > 0 {
+				return fmt.Errorf("already submitted, with %d branches still to confirm: query for the outcome", len(row.unconfirmed))
 			}
 			changes.statement(changeStatus, status, changes.now, reason, result).addRow(row.id)
 			return nil

@@ -1,0 +1,58 @@
+package orchestrator
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"seckill/orchestrator/dtmapi"
+)
+
+func TestOnlyTheLastOpsResultSharesTheCommitOfTheOutcome(t *testing.T) {
+	t.Parallel()
+	f, service := open(t), newBranch(t, http.StatusOK)
+	for kind, run := range map[string]func(gid string){
+		"saga": func(gid string) {
+			require.Equal(t, http.StatusOK, f.post(t, "submit", saga(gid, service.url, "a", "b")))
+		},
+		"tcc": func(gid string) {
+			request := fields{"gid": gid, "trans_type": "tcc", "wait_result": true}
+			require.Equal(t, http.StatusOK, f.post(t, "prepare", request))
+			for _, id := range []string{"01", "02"} {
+				branch := fields{"gid": gid, "trans_type": "tcc", "branch_id": id, "data": "a", "confirm": service.url, "cancel": service.url}
+				require.Equal(t, http.StatusOK, f.post(t, "registerBranch", branch))
+			}
+			require.Equal(t, http.StatusOK, f.post(t, "submit", request))
+		},
+	} {
+		// A process that stalls writes the result by itself, so it may take more than one transaction to see this.
+		eventually(t, func() bool {
+			gid := newGID()
+			run(gid)
+			outcome, shared, succeeded := f.store.FindTransGlobalStore(gid), 0, 0
+			for _, op := range f.store.FindBranches(gid) {
+				if op.Status == "succeed" {
+					succeeded++
+				}
+				if op.Status == "succeed" && op.FinishTime.Equal(*outcome.FinishTime) {
+					shared++
+				}
+			}
+			require.Equal(t, 2, succeeded, kind)
+			require.Less(t, shared, 2, kind)
+			return shared == 1
+		})
+	}
+}
+
+func TestALastOpsResultIsStoredEvenIfNoOutcomeFollows(t *testing.T) {
+	t.Parallel()
+	f, gid := open(t), newGID()
+	require.Equal(t, http.StatusOK, f.post(t, "prepare", fields{"gid": gid, "trans_type": "tcc"}))
+	require.Equal(t, http.StatusOK, f.post(t, "registerBranch", fields{"gid": gid, "trans_type": "tcc", "branch_id": "01", "data": "a"}))
+	confirm := f.store.FindBranches(gid)[firstConfirm:]
+	confirm[0].Status = "succeed"
+	f.store.LockGlobalSaveBranches(gid, string(dtmapi.Prepared), confirm, firstConfirm)
+	eventually(t, func() bool { return f.store.FindBranches(gid)[firstConfirm].Status == "succeed" })
+}
