@@ -7,7 +7,7 @@ import (
 )
 
 // version is the newest heading of CHANGELOG.md.
-const version = "0.2.0"
+const version = "0.3.0"
 
 type versionCommand struct{}
 
