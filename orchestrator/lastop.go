@@ -1,9 +1,9 @@
 package orchestrator
 
 import (
+	"encoding/json"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/dtm-labs/dtm/client/dtmcli"
@@ -31,9 +31,16 @@ type heldOp struct {
 }
 
 func markLastOp(global *storage.TransGlobalStore, ops []storage.TransBranchStore) {
-	if global.TransType == "saga" && len(ops) > 0 && !strings.Contains(global.CustomData, "concurrent") {
+	if global.TransType == "saga" && len(ops) > 0 && !isConcurrent(global) {
 		ops[len(ops)-1].ID = lastOpID
 	}
+}
+
+// isConcurrent reports whether a saga's steps may end in any order. It uses DTM's decoder, which ignores the case of a name.
+func isConcurrent(saga *storage.TransGlobalStore) bool {
+	var options struct{ Concurrent bool }
+	_ = json.Unmarshal([]byte(saga.CustomData), &options) // DTM runs no step of a saga whose options it cannot read
+	return options.Concurrent
 }
 
 func isLastOp(op storage.TransBranchStore, position int) bool {

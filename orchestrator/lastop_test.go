@@ -2,6 +2,7 @@ package orchestrator
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -55,4 +56,23 @@ func TestALastOpsResultIsStoredEvenIfNoOutcomeFollows(t *testing.T) {
 	confirm[0].Status = "succeed"
 	f.store.LockGlobalSaveBranches(gid, string(dtmapi.Prepared), confirm, firstConfirm)
 	eventually(t, func() bool { return f.store.FindBranches(gid)[firstConfirm].Status == "succeed" })
+}
+
+// If the result were held, a rollback after a crash would take the waiting step for one that had never been called.
+func TestAStepThatAnotherWaitsForIsStoredBeforeThatIsCalled(t *testing.T) {
+	t.Parallel()
+	f := open(t)
+	for _, option := range []string{"concurrent", "Concurrent", `\u0063oncurrent`} {
+		gid, stored := newGID(), make(chan string, 1)
+		service := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+			if r.FormValue("branch_id") == "01" && len(stored) == 0 {
+				stored <- f.store.FindBranches(gid)[3].Status
+			}
+		}))
+		t.Cleanup(service.Close)
+		request := saga(gid, service.URL, "waits", "first")
+		request["custom_data"] = `{"` + option + `":true,"orders":{"0":[1]}}`
+		require.Equal(t, http.StatusOK, f.post(t, "submit", request))
+		require.Equal(t, "succeed", <-stored, option)
+	}
 }
