@@ -18,7 +18,7 @@ func URLs(text string) string { return urlInText.ReplaceAllStringFunc(text, hide
 
 // URL is URLs for a text that is one address. That may have no scheme, or the spaces and quotes at which a URL in a text would end.
 func URL(address string) string {
-	if !strings.Contains(address, "://") {
+	if start := urlInText.FindStringIndex(address); start == nil || start[0] > 0 {
 		return strings.TrimPrefix(hide("none://"+address), "none://")
 	}
 	return hide(address)

@@ -27,6 +27,7 @@ func TestAWholeAddressIsHiddenWhateverItHolds(t *testing.T) {
 		`http://shop/a?to={"all": 1}&key=k`: "http://shop/a?xxxxx",
 		"http://ann:p w@shop/a":             "http://xxxxx@shop/a",
 		"ann:pw@shop:80/a?key=k":            "xxxxx@shop:80/a?xxxxx",
+		"ann:pw@shop/a?key=k&to=http://b":   "xxxxx@shop/a?xxxxx",
 		"shop:80/mail.Mail/Send":            "shop:80/mail.Mail/Send",
 		"":                                  "",
 	} {
