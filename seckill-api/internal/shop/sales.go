@@ -6,6 +6,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/maypok86/otter/v2"
+
 	"seckill/internal/crowd"
 	"seckill/internal/page"
 	"seckill/internal/rpc"
@@ -76,16 +78,21 @@ func (s *Shop) Stats(ctx context.Context, id string) (shopapi.Stats, error) {
 	return stats, err
 }
 
-// countOrdered stands in for a missing gate. A retired sale never gets one again, and gets
-// no more orders, so its count is remembered for a while and polling it stays cheap.
+// A count reads all of a sale's holds, so it is remembered. An order that has left no trace in the sale's row shows after countLife.
+const maxCounts, countLife = 4096, time.Minute
+
+// countKey is a sale with the parts of its row that an order, a repair or a new gate changes.
+type countKey struct {
+	sale                      string
+	available, version, epoch int64
+}
+
+// countOrdered stands in for a missing gate. Callers share one count, which goes on when they have left,
+// so that a count that outlasts a poller's patience is not started afresh by each poll.
 func (s *Shop) countOrdered(ctx context.Context, sale stockapi.Sale) (int64, error) {
-	if count, known := s.retiredCounts.Load(sale.ID); known && s.gates.Sales.Retired(sale) {
-		return count.(int64), nil
+	count := func(ctx context.Context, key countKey) (int64, error) {
+		time.AfterFunc(countLife, func() { s.counts.Invalidate(key) }) // The cache's own expiry would wake an idle process each second.
+		return stockapi.CountOrdered.Call(crowd.Mark(context.WithoutCancel(ctx)), s.databases.Stock, key.sale)
 	}
-	count, err := stockapi.CountOrdered.Call(crowd.Mark(ctx), s.databases.Stock, sale.ID)
-	if err == nil && count > 0 && s.gates.Sales.Retired(sale) {
-		s.retiredCounts.Store(sale.ID, count)
-		time.AfterFunc(time.Minute, func() { s.retiredCounts.Delete(sale.ID) })
-	}
-	return count, err
+	return s.counts.Get(ctx, countKey{sale.ID, sale.Available, sale.Version, sale.Epoch}, otter.LoaderFunc[countKey, int64](count))
 }

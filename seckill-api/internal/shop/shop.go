@@ -3,7 +3,8 @@ package shop
 
 import (
 	"context"
-	"sync"
+
+	"github.com/maypok86/otter/v2"
 
 	"seckill/seckill-api/internal/gate"
 	"seckill/seckill-api/internal/outcomes"
@@ -22,13 +23,14 @@ type Shop struct {
 	// branches are the keys of the added branches, in order.
 	branches []string
 	waiters  chan struct{}
-	// retiredCounts has the orders of some retired sales, by id.
-	retiredCounts sync.Map
+	// counts has the orders of some sales that have no gate.
+	counts *otter.Cache[countKey, int64]
 }
 
 // New returns a shop.
 func New(gates gate.Gates, databases outcomes.Finder, relay *relay.Relay, branches []string) *Shop {
 	s := &Shop{gates: gates, databases: databases, relay: relay, branches: branches, waiters: make(chan struct{}, maxWaiters)}
+	s.counts = otter.Must(&otter.Options[countKey, int64]{MaximumSize: maxCounts})
 	s.Window = newWindow(s)
 	return s
 }
