@@ -127,6 +127,7 @@ func (r *run) start(ctx context.Context, dir string) (err error) {
 		return err
 	}
 	r.feed.heard, r.receiver.heard = histories{}, histories{}
+	r.feed.deadlines = &deadlines{byOrder: map[string]deadline{}}
 	if err := r.subscribe(ctx); err != nil {
 		return err
 	}

@@ -9,6 +9,8 @@ import (
 
 	"seckill/lab/checker"
 	"seckill/lab/fixture"
+	"seckill/order-svc/orderapi"
+	"seckill/seckill-api/shopapi"
 
 	"github.com/stretchr/testify/assert"
 )
@@ -163,8 +165,32 @@ func TestAListenerMustHearEachChangeOnceAndInOrder(t *testing.T) {
 	for heard, differs := range map[string]bool{
 		"order.created order.paid": false, "order.created": true, "order.paid order.created": true, "order.created order.paid order.paid": true,
 	} {
-		found := (&listener{heard: histories{"id": heard}}).compare(rows, told)
+		found := (&listener{heard: histories{"id": heard}}).compare(rows, told, &deadlines{})
 		assert.Equal(t, differs, len(found) > 0, heard)
+	}
+}
+
+func TestAListenerMustHearEachMoveOfADeadline(t *testing.T) {
+	s := newStory().ended("expired")
+	s.Orders["id"].PayBy = time.Unix(30, 0)
+	told := &record{purchases: []*purchase{s.purchase}}
+	rows := check(told, s.wipes, s.Books, nil, newReport(0))
+	for heard, differs := range map[string]bool{
+		"created:30 expired:30":                         false,
+		"created:10 extended:30 expired:30":             false,
+		"created:10 extended:20 extended:30 expired:30": false,
+		"created:10 expired:30":                         true,
+		"created:10 extended:20 expired:30":             true,
+		"created:30 extended:30 expired:30":             true,
+		"created:10 extended:30 extended:30 expired:30": true,
+		"created:10 expired:30 extended:30":             true,
+	} {
+		feed := &listener{heard: histories{}, deadlines: &deadlines{byOrder: map[string]deadline{}}}
+		for event := range strings.FieldsSeq(heard) {
+			happened, second, _ := strings.Cut(event, ":")
+			feed.hear(shopapi.Event{Type: orderapi.EventType("order." + happened), Data: []byte(`{"id": "id", "pay_by": "1970-01-01T00:00:` + second + `Z"}`)})
+		}
+		assert.Equal(t, differs, len(feed.compare(rows, told, feed.deadlines)) > 0, heard)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"seckill/internal/jsonx"
 	"seckill/internal/loop"
@@ -35,17 +36,23 @@ type listener struct {
 	events atomic.Int64
 	// withoutCreated is set if it has not asked for order.created.
 	withoutCreated bool
+	// deadlines is set if it follows them, which takes order.created.
+	deadlines *deadlines
 }
 
 func (l *listener) hear(event shopapi.Event) {
 	var subject struct {
-		ID        string `json:"id"`
-		Reference string `json:"reference"`
-		Sale      string `json:"sale_id"`
+		ID        string    `json:"id"`
+		Reference string    `json:"reference"`
+		Sale      string    `json:"sale_id"`
+		PayBy     time.Time `json:"pay_by"`
 	}
 	_ = jsonx.Unmarshal(event.Data, &subject) // an event without a subject is then a difference like any other
 	if strings.HasPrefix(cmp.Or(subject.Sale, subject.ID), drawPrefix) {
 		return // The draws are judged by their rows alone.
+	}
+	if l.deadlines != nil && !subject.PayBy.IsZero() {
+		l.deadlines.follow(subject.ID, event.Type, subject.PayBy)
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -56,10 +63,10 @@ func (l *listener) hear(event shopapi.Event) {
 }
 
 // compare describes each subject of which the listener has not heard exactly what happened.
-func (l *listener) compare(rows comparison, told *record) map[string]string {
+func (l *listener) compare(rows comparison, told *record, moved *deadlines) map[string]string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	found, happened := map[string]string{}, rows.happened(told, l)
+	found, happened := map[string]string{}, rows.happened(told, moved, l)
 	for _, side := range []histories{happened, l.heard} {
 		for subject := range side {
 			if heard := l.heard[subject]; heard != happened[subject] {
@@ -107,7 +114,7 @@ func (l *listener) awaitNews(ctx context.Context, heard int64) bool {
 }
 
 // happened works out from the rows which events there must have been.
-func (c comparison) happened(told *record, to *listener) histories {
+func (c comparison) happened(told *record, moved *deadlines, to *listener) histories {
 	all, heard, refundsOf := histories{}, to.heard, map[string]int{}
 	for _, refund := range c.Refunds {
 		refundsOf[refund.PaymentReference]++
@@ -123,6 +130,9 @@ func (c comparison) happened(told *record, to *listener) histories {
 	for id, order := range c.Orders {
 		if !to.withoutCreated {
 			all.add(id, orderapi.EventOrderCreated)
+		}
+		for range moved.movesTo(id, order.PayBy) {
+			all.add(id, orderapi.EventOrderExtended)
 		}
 		switch order.Status {
 		case "cancelled", "expired":

@@ -70,7 +70,7 @@ func (r *run) judgeListener(ctx context.Context, compared comparison, name strin
 	var differences map[string]string
 	for {
 		heard := l.events.Load()
-		if differences = l.compare(compared, &r.crowd.record); len(differences) == 0 || !l.awaitNews(ctx, heard) {
+		if differences = l.compare(compared, &r.crowd.record, r.feed.deadlines); len(differences) == 0 || !l.awaitNews(ctx, heard) {
 			break
 		}
 	}
