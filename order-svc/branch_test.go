@@ -135,6 +135,24 @@ func TestUndoNeverRemovesAPaidOrder(t *testing.T) {
 	s.requireLive(2)
 }
 
+func TestConfirmGivesBackTheTimeToPayUnlessNextToNoneIsLost(t *testing.T) {
+	s := start(t)
+	// The first deadline is a minute ahead, so that nothing is lost however slowly the test runs.
+	for n, c := range []struct {
+		window, lostMillis int
+		isGivenBack        bool
+	}{{600, -60_000, false}, {600, 1500, true}, {3, 100, true}} {
+		purchases := lot("s", 9, batch.Purchase{ID: id(n), Buyer: "li", Quantity: 1})
+		purchases.Terms.PayWithin = c.window
+		x := s.transaction(batch.TCC, id(n), purchases)
+		require.Equal(t, http.StatusOK, x.do())
+		tried := time.Now().UTC().Truncate(time.Millisecond).Add(time.Duration(c.window*1000-c.lostMillis) * time.Millisecond)
+		s.exec("UPDATE orders SET pay_by = ? WHERE id = ?", tried, id(n))
+		x.commit()
+		require.Equal(t, c.isGivenBack, !must(s, orderapi.GetOrder, ref(n)).PayBy.Equal(tried), "%+v", c)
+	}
+}
+
 func TestTriedOrderIsHiddenAndItsTimeToPayStartsAtConfirm(t *testing.T) {
 	s := start(t)
 	purchase := batch.Purchase{ID: id(1), Buyer: "li", Quantity: 2, AddressID: "家", Metadata: map[string]string{"size": "L"}}
@@ -144,7 +162,9 @@ func TestTriedOrderIsHiddenAndItsTimeToPayStartsAtConfirm(t *testing.T) {
 	refused(s, orderapi.GetOrder, ref(1), problem.NotFound, "")
 	refused(s, orderapi.Cancel, orderapi.Cancelling{Ref: ref(1)}, problem.NotFound, "")
 	require.Empty(t, must(s, orderapi.Existing, []string{id(1)}))
-	require.Empty(t, must(s, orderapi.ListOrders, orderapi.Query{}).Items)
+	for _, q := range []orderapi.Query{{}, {Sale: "s"}, {Buyer: "li"}, {Buyer: "li", Sale: "s"}, {Status: orderapi.Unpaid}, {Status: orderapi.Pending}} {
+		require.Empty(t, must(s, orderapi.ListOrders, q).Items, "%+v", q)
+	}
 	require.Empty(t, s.due())
 
 	x.commit()

@@ -18,11 +18,15 @@ func Migrate(ctx context.Context, db *gorm.DB, files fs.FS, table string) error 
 	if err != nil {
 		return err
 	}
+	patient := pool
+	if own, isOwn := db.ConnPool.(*pools); isOwn {
+		patient = own.migrations
+	}
 	folder, err := fs.Sub(files, "migrations")
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectMySQL, pool, folder, goose.WithTableName(table), goose.WithDisableGlobalRegistry(true))
+	provider, err := goose.NewProvider(goose.DialectMySQL, patient, folder, goose.WithTableName(table), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,9 @@ import (
 const ioTimeout = time.Minute
 
 // Open returns a pool for dsn. It does not connect yet.
-func Open(dsn string) (*gorm.DB, error) {
+func Open(dsn string) (*gorm.DB, error) { return open(dsn, ioTimeout) }
+
+func open(dsn string, ioTimeout time.Duration) (*gorm.DB, error) {
 	config, err := driver.ParseDSN(dsn)
 	if err != nil {
 		return nil, fmt.Errorf("not a DSN of the form user:password@tcp(host:3306)/database: %w", err)
@@ -37,8 +39,13 @@ func Open(dsn string) (*gorm.DB, error) {
 	if err != nil {
 		return nil, err
 	}
+	config.ReadTimeout = 0
+	patient, err := driver.NewConnector(config)
+	if err != nil {
+		return nil, err
+	}
 	return gorm.Open(
-		mysql.New(mysql.Config{Conn: openPools(connector), SkipInitializeWithVersion: true, DisableWithReturning: true}),
+		mysql.New(mysql.Config{Conn: openPools(connector, patient), SkipInitializeWithVersion: true, DisableWithReturning: true}),
 		// GORM's logger would print buyers' data, and costs time on large statements.
 		&gorm.Config{SkipDefaultTransaction: true, DisableAutomaticPing: true, Logger: logger.Discard},
 	)

@@ -22,10 +22,13 @@ const (
 // pools is what GORM takes for one pool. The crowd's statements have connections of their own.
 type pools struct {
 	work, crowd *sql.DB
+	// migrations waits for an answer however long it takes, since a migration may copy every row of a table.
+	migrations *sql.DB
 }
 
-func openPools(connector driver.Connector) *pools {
-	p := &pools{}
+func openPools(connector, patient driver.Connector) *pools {
+	p := &pools{migrations: sql.OpenDB(patient)}
+	p.migrations.SetMaxIdleConns(0)
 	shared := &serverConnector{Connector: connector, pools: p}
 	p.work, p.crowd = sql.OpenDB(shared), sql.OpenDB(shared)
 	p.resize(smallestPool)
@@ -70,4 +73,4 @@ func (p *pools) BeginTx(ctx context.Context, options *sql.TxOptions) (*sql.Tx, e
 // GetDBConn is what gorm.DB.DB returns.
 func (p *pools) GetDBConn() (*sql.DB, error) { return p.work, nil }
 
-func (p *pools) Close() error { return errors.Join(p.work.Close(), p.crowd.Close()) }
+func (p *pools) Close() error { return errors.Join(p.work.Close(), p.crowd.Close(), p.migrations.Close()) }

@@ -3,6 +3,7 @@ package orders
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"gorm.io/gorm"
 
@@ -85,7 +86,7 @@ func createRest(tx *gorm.DB, call salebranch.Call) error {
 	return Create(tx, call)
 }
 
-// Confirm shows a TCC's orders to their buyers. The time to pay starts now.
+// Confirm shows a TCC's orders to their buyers.
 func Confirm(tx *gorm.DB, call salebranch.Call) error {
 	if shown, err := showPending(tx, call); err != nil || shown == 0 {
 		return err
@@ -93,10 +94,17 @@ func Confirm(tx *gorm.DB, call salebranch.Call) error {
 	return announceNew(tx, call.GID, call.Payload, orderapi.Cause{Actor: orderapi.ActorBuyer})
 }
 
+// showPending starts the time to pay again if the orders have lost more of it than a buyer would miss: a second,
+// or a hundredth. Otherwise the deadlines stay, which spares moving each order in the index of deadlines.
 func showPending(tx *gorm.DB, call salebranch.Call) (shown int64, err error) {
+	negligible := time.Second
+	for _, lot := range call.Payload {
+		negligible = min(negligible, time.Duration(lot.Terms.PayWithin)*time.Second/100)
+	}
+	const fresh = "NOW(3) + INTERVAL pay_within SECOND"
 	result := writtenBy(tx, call).Where("status = ?", orderapi.Pending).Updates(map[string]any{
 		"status": orderapi.Unpaid,
-		"pay_by": gorm.Expr("NOW(3) + INTERVAL pay_within SECOND"),
+		"pay_by": gorm.Expr("IF(pay_by + INTERVAL ? MICROSECOND < "+fresh+", "+fresh+", pay_by)", negligible.Microseconds()),
 	})
 	return result.RowsAffected, result.Error
 }

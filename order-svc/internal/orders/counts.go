@@ -40,7 +40,7 @@ func countsOf(tx *gorm.DB, of orderapi.Buyers) (map[string]orderapi.Count, error
 	err := tx.Table("buyer_units").Select("buyer, units AS counted").Where(theirs).Scan(&counted).Error
 	if err == nil {
 		err = ordersBy(tx, "by_buyer").Select("buyer, SUM(quantity - refunded_quantity) AS ordered").
-			Where(theirs).Where("status IN ('pending', 'unpaid', 'paid')").Group("buyer").Scan(&ordered).Error
+			Where(theirs).Where("filed_as IN ('unpaid', 'paid')").Group("buyer").Scan(&ordered).Error
 	}
 	counts := map[string]orderapi.Count{}
 	for _, part := range slices.Concat(counted, ordered) {

@@ -34,7 +34,7 @@ func (s *Store) BeginErasure(ctx context.Context, request orderapi.ErasureReques
 		if inserted.Error != nil || inserted.RowsAffected == 0 {
 			return cmp.Or(inserted.Error, tx.Where("buyer = ?", request.Buyer).Take(&erasure).Error)
 		}
-		if unpaid, err := hasOrder(tx, request.Buyer, "status IN ('pending', 'unpaid')"); err != nil || unpaid || request.HasQueued {
+		if unpaid, err := hasOrder(tx, request.Buyer, "filed_as = 'unpaid'"); err != nil || unpaid || request.HasQueued {
 			return cmp.Or[error](err, errInUse)
 		}
 		return events.Record(tx, orderapi.EventBuyerErased, request.Cause, map[string]string{"pseudonym": erasure.Pseudonym})

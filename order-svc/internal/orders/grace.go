@@ -73,7 +73,7 @@ func (s *Store) changeOverdue(ctx context.Context, condition clause.Expr, step f
 		ID    string
 		PayBy time.Time
 	}
-	err := ordersBy(s.db.WithContext(ctx), "by_duty").Select("id, pay_by").Where("owed = 0 AND status = ?", orderapi.Unpaid).
+	err := ordersBy(s.db.WithContext(ctx), "by_duty").Select("id, pay_by").Where("owed = 0").Where(hasStatus(orderapi.Unpaid)).
 		Where(condition).Limit(orderapi.MaxUndelivered).Scan(&overdue).Error
 	if err != nil {
 		return err

@@ -83,7 +83,7 @@ func (s *Store) ExtendSome(ctx context.Context, extension orderapi.SaleExtension
 		ID  string
 	}
 	err = ordersBy(s.db.WithContext(ctx), "by_sale").Select("seq, id").
-		Where("sale_id = ? AND status = ? AND seq > ?", extension.Sale, orderapi.Unpaid, extension.After).Order("seq").Limit(maxAccounts).Scan(&next).Error
+		Where("sale_id = ? AND seq > ?", extension.Sale, extension.After).Where(hasStatus(orderapi.Unpaid)).Order("seq").Limit(maxAccounts).Scan(&next).Error
 	if err != nil {
 		return progress, err
 	}

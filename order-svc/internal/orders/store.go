@@ -51,6 +51,15 @@ func Open(ctx context.Context, db *gorm.DB, log *events.Log) (*Store, error) {
 // in a minute outruns its statistics, and a scan in a locking statement would stall every batch.
 func ordersBy(db *gorm.DB, index string) *gorm.DB { return tableBy(db, "orders", index) }
 
+// hasStatus is the condition with which an index finds the orders that buyers see in a status. The indexes go
+// by the column filed_as, in which a pending order counts as unpaid.
+func hasStatus(status orderapi.Status) clause.Expr {
+	if status == orderapi.Unpaid {
+		return gorm.Expr("filed_as = ? AND status = ?", status, status)
+	}
+	return gorm.Expr("filed_as = ?", status)
+}
+
 func tableBy(db *gorm.DB, table, index string) *gorm.DB {
 	return db.Table(table + " FORCE INDEX (" + index + ")")
 }

@@ -60,7 +60,7 @@ func (w window) matching(db *gorm.DB, q orderapi.Query) (seqs []int64, err error
 }
 
 func (w window) withStatus(db *gorm.DB, q orderapi.Query) *gorm.DB {
-	query, index := db.Select("seq").Where("status = ? AND status <> ?", q.Status, orderapi.Pending), "by_status"
+	query, index := db.Select("seq").Where(hasStatus(q.Status)), "by_status"
 	if q.Sale != "" {
 		query, index = query.Where("sale_id = ?", q.Sale), "by_sale"
 	}

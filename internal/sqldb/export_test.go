@@ -1,0 +1,4 @@
+package sqldb
+
+// OpenWithTimeout is Open with another bound on the wait for an answer.
+var OpenWithTimeout = open
