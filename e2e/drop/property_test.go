@@ -20,7 +20,7 @@ import (
 var seed = flag.Uint64("seed", 1, "picks the steps of the property test")
 
 func TestRandomConcurrentStepsInADrawWithVariantsKeepEveryPromise(t *testing.T) {
-	const actors, steps = 6, 60
+	const actors, steps, rounds = 6, 30, 4
 	saletest.InBothModes(t, func(t *testing.T, mode batch.Mode) {
 		t.Logf("-seed %d", *seed)
 		s := newSale(t, mode, 5, fixture.Draw(), fixture.Limit(3), fixture.Variants("S", "M", "L"))
@@ -30,7 +30,7 @@ func TestRandomConcurrentStepsInADrawWithVariantsKeepEveryPromise(t *testing.T) 
 				acting.Go(func() {
 					random := rand.New(rand.NewPCG(*seed, round*actors+actor))
 					for n := range steps {
-						assert.NotContains(t, []string{"invalid", "unavailable", "key_reused"}, code(step(random, fmt.Sprint(s.ID, "-", actor, "-", n))))
+						assert.NotContains(t, []string{"invalid", "unavailable", "key_reused"}, code(step(random, fmt.Sprint(s.ID, "-", round, "-", actor, "-", n))))
 					}
 				})
 			}
@@ -41,8 +41,11 @@ func TestRandomConcurrentStepsInADrawWithVariantsKeepEveryPromise(t *testing.T) 
 		s.Eventually(func(c *assert.CollectT) {
 			require.NotEmpty(c, s.Orders.Column("SELECT id FROM orders WHERE sale_id = ?", s.ID))
 		})
-		act(1, s.stepAfterTheDraw)
-		s.keepsEveryPromise()
+		// On a fast machine a round is over before the drawer's next turn. The check between rounds waits for that turn.
+		for round := range uint64(rounds) {
+			act(1+round, s.stepAfterTheDraw)
+			s.keepsEveryPromise()
+		}
 
 		shown := s.shown()
 		report, err := draw.Verify(shown.Draw.Commitment, shown.Draw.Seed, s.Stack.Operator.DrawResults(t.Context(), s.ID))

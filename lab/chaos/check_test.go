@@ -172,7 +172,7 @@ func TestAListenerMustHearEachChangeOnceAndInOrder(t *testing.T) {
 
 func TestAListenerMustHearEachMoveOfADeadline(t *testing.T) {
 	s := newStory().ended("expired")
-	s.Orders["id"].PayBy = time.Unix(30, 0)
+	s.Orders["id"].PayByMillis = 30_000
 	told := &record{purchases: []*purchase{s.purchase}}
 	rows := check(told, s.wipes, s.Books, nil, newReport(0))
 	for heard, differs := range map[string]bool{

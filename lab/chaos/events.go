@@ -131,7 +131,7 @@ func (c comparison) happened(told *record, moved *deadlines, to *listener) histo
 		if !to.withoutCreated {
 			all.add(id, orderapi.EventOrderCreated)
 		}
-		for range moved.movesTo(id, order.PayBy) {
+		for range moved.movesTo(id, time.UnixMilli(order.PayByMillis)) {
 			all.add(id, orderapi.EventOrderExtended)
 		}
 		switch order.Status {

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"gorm.io/gorm"
 )
@@ -62,7 +61,7 @@ type Order struct {
 	RefundedAmount           int64
 	RefundedQuantity         int
 	Metadata                 []byte
-	PayBy                    time.Time
+	PayByMillis              int64
 	// Owed is set until the stock service has heard of the order's latest change.
 	Owed, WriteOff, EndedEarly bool
 }
@@ -105,7 +104,8 @@ func (d Databases) read(ctx context.Context, sales []string, liveOnly bool) (b B
 	}, snapshot)
 	orderErr := d.Orders.WithContext(ctx).Transaction(func(tx *gorm.DB) error {
 		err := index(&b.Orders, func(o *Order) string { return o.ID }, rowsOf(tx, "orders", "status", liveOrders).
-			Select("id, sale_id AS sale, buyer, quantity, status, payment_reference, gid, unit_price, variant, address_id, metadata, pay_by, "+
+			Select("id, sale_id AS sale, buyer, quantity, status, payment_reference, gid, unit_price, variant, address_id, metadata, "+
+				"TIMESTAMPDIFF(MICROSECOND, '1970-01-01', pay_by) DIV 1000 AS pay_by_millis, "+
 				"refunded_amount, refunded_quantity, owed, write_off, (ended_at < pay_by) IS TRUE AS ended_early"))
 		if err != nil || liveOnly {
 			return err
