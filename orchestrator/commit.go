@@ -46,7 +46,7 @@ type pendingWrite = group.Member[write, struct{}]
 
 // write makes a change together with whatever others are waiting, and returns once it is synced.
 func (s *store) write(w write) error {
-	w = s.withHeldOp(w)
+	w = s.withHeldOps(w)
 	_, err := s.writes.Do(context.Background(), w)
 	if !sqldb.IsLockTrouble(err) {
 		return err

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/dtm-labs/dtm/dtmsvr/storage"
 	"github.com/go-sql-driver/mysql"
@@ -35,8 +34,7 @@ type store struct {
 	writes       *group.Queue[write, struct{}]
 	transactions *group.Queue[string, []storage.TransGlobalStore]
 	ops          *group.Queue[string, []storage.TransBranchStore]
-	// held has a *heldOp for each gid whose last op waits for the next write.
-	held sync.Map
+	held         heldOps
 	// open ends when the store is closed.
 	open       context.Context //nolint:containedctx // DTM passes no context to its store
 	markClosed context.CancelFunc
@@ -54,6 +52,7 @@ func openStore(ctx context.Context, dsn string) (*store, error) {
 	}
 	s := &store{
 		db:           db,
+		held:         heldOps{byGID: map[string][]*heldOp{}},
 		transactions: newReader(db, func(row *storage.TransGlobalStore) string { return row.Gid }),
 		ops:          newReader(db, func(row *storage.TransBranchStore) string { return row.Gid }),
 	}

@@ -5,6 +5,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
+	"seckill/internal/jsonx"
 	"seckill/internal/page"
 	"seckill/internal/rpc"
 )
@@ -58,6 +61,12 @@ type Order struct {
 	Refunds  []RefundRecord `json:"refunds,omitzero"`
 }
 
+// ForBuyer leaves out what is for operators.
+func (o Order) ForBuyer() Order {
+	o.GID, o.Payments, o.Refunds = "", nil, nil
+	return o
+}
+
 // Ref names an order. With a Buyer, someone else's order is not found.
 type Ref struct {
 	ID    string `json:"id"`
@@ -87,20 +96,20 @@ var (
 // ListFewOrders answers a query that names a buyer, unless the buyer has too many orders to share a statement with others.
 var ListFewOrders = &rpc.Grouped[Query, FewOrders]{Path: "/rpc/orders/few"}
 
-// FewOrders is a page of orders, or else says that ListOrders must be asked.
+// FewOrders is a page of orders as their buyer sees it, or else says that ListOrders must be asked.
 type FewOrders struct {
-	Page    page.List[Order] `json:"page"`
-	TooMany bool             `json:"too_many,omitzero"`
+	// Page is the JSON of a page.List[Order], which the API passes on without decoding it.
+	Page    jsontext.Value `json:"page,omitzero"`
+	TooMany bool           `json:"too_many,omitzero"`
 }
 
-// List is ListOrders. Buyers who ask at the same time share their round trips.
-func List(ctx context.Context, service rpc.Client, query Query) (page.List[Order], error) {
-	if query.Buyer != "" {
-		if few, err := ListFewOrders.Call(ctx, service, query); err != nil || !few.TooMany {
-			return few.Page, err
-		}
+// ListOwn returns the JSON of ListOrders' page, as the query's buyer sees it. Buyers who ask at the same time share their round trips.
+func ListOwn(ctx context.Context, service rpc.Client, query Query) ([]byte, error) {
+	if few, err := ListFewOrders.Call(ctx, service, query); err != nil || !few.TooMany {
+		return few.Page, err
 	}
-	return ListOrders.Call(ctx, service, query)
+	list, err := ListOrders.Call(ctx, service, query)
+	return jsonx.Marshal(page.Map(list, Order.ForBuyer)), err
 }
 
 // The other calls about orders. None of them shows a pending order.

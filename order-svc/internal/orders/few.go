@@ -8,6 +8,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"seckill/internal/jsonx"
 	"seckill/internal/page"
 	"seckill/internal/rpc"
 	"seckill/order-svc/orderapi"
@@ -34,7 +35,8 @@ func (s *Store) ListFew(ctx context.Context, queries []orderapi.Query) ([]rpc.Ve
 			return o.seq >= w.past || o.Status == orderapi.Pending || q.Status != "" && o.Status != q.Status || q.Sale != "" && o.SaleID != q.Sale
 		})
 		chosen := page.Of(q.Page, matching, func(o *order) any { return o.seq })
-		verdicts[i].Out = orderapi.FewOrders{Page: page.Map(chosen, func(o *order) orderapi.Order { return o.Order }), TooMany: !hasFew}
+		shown := page.Map(chosen, func(o *order) orderapi.Order { return o.ForBuyer() })
+		verdicts[i].Out = orderapi.FewOrders{Page: jsonx.Marshal(&shown), TooMany: !hasFew}
 		verdicts[i].Err = err
 	}
 	return verdicts, nil

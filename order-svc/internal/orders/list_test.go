@@ -125,7 +125,7 @@ func TestBuyersWhoAreListedTogetherEachGetThePageThatTheyWouldAlone(t *testing.T
 		// The collector's orders use up the group's share of the index, so those who come later in it are not reached.
 		require.Equal(t, q.Buyer >= "collector", verdicts[i].Out.TooMany, "%+v", q)
 		if err == nil && !verdicts[i].Out.TooMany {
-			require.JSONEq(t, string(jsonx.Marshal(alone)), string(jsonx.Marshal(verdicts[i].Out.Page)), "%+v", q)
+			require.JSONEq(t, string(jsonx.Marshal(page.Map(alone, orderapi.Order.ForBuyer))), string(verdicts[i].Out.Page), "%+v", q)
 		}
 	}
 }

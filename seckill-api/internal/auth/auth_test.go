@@ -70,7 +70,32 @@ func TestBadTokensAreRefused(t *testing.T) {
 	} {
 		_, err := buyers.Identify(t.Context(), token)
 		require.True(t, problem.Is(err, problem.Unauthorized), "%s: %v", name, err)
+		for range 2 {
+			_, err = buyers.Recall(t.Context(), token)
+			require.True(t, problem.Is(err, problem.Unauthorized), "%s: %v", name, err)
+		}
 	}
+}
+
+func TestARecalledTokenNamesItsOwnBuyerAndStillExpiresOnTime(t *testing.T) {
+	buyers := open(t, secret.Pair{Current: "new"})
+	synctest.Test(t, func(t *testing.T) {
+		tokens := map[string]string{}
+		for _, buyer := range []string{"li", "li "} {
+			tokens[buyer] = sign(t, jwt.SigningMethodHS256, []byte("new"), jwt.MapClaims{"sub": buyer, "exp": time.Now().Unix() + 3})
+		}
+		for second := range 5 {
+			for buyer, token := range tokens {
+				got, err := buyers.Recall(t.Context(), token)
+				if second < 3 {
+					require.Equal(t, buyer, got.ID)
+				} else {
+					require.True(t, problem.Is(err, problem.Unauthorized), "%v", err)
+				}
+			}
+			time.Sleep(time.Second)
+		}
+	})
 }
 
 func TestTokenFromAClockJustAheadOrWithUnusualClaimsIsAccepted(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/golang-jwt/jwt/v5"
@@ -41,6 +42,7 @@ type Buyers struct {
 	secrets      any
 	provider     *provider
 	fromProvider *jwt.Validator
+	recalled     *recalled
 	stop         context.CancelFunc
 }
 
@@ -54,7 +56,7 @@ func Open(config Config) (_ *Buyers, err error) {
 		return nil, errors.New("the JWKS URL, the JWT issuer and the JWT audience go together: set all three or none")
 	}
 	ctx, stop := context.WithCancel(context.Background())
-	b := &Buyers{stop: stop}
+	b := &Buyers{recalled: newRecalled(), stop: stop}
 	var methods []string
 	if config.Secret.Current != "" {
 		methods, b.secrets = []string{"HS256"}, []byte(config.Secret.Current)
@@ -102,5 +104,5 @@ func (b *Buyers) Identify(ctx context.Context, token string) (Buyer, error) {
 	case read.Subject == "" || len(read.Subject) > maxBuyerBytes || strings.ContainsRune(read.Subject, utf8.RuneError):
 		return Buyer{}, errSubject
 	}
-	return Buyer{ID: read.Subject, Claims: read.text}, nil
+	return Buyer{ID: read.Subject, Claims: read.text, expires: time.Unix(int64(*read.ExpiresAt), 0)}, nil
 }

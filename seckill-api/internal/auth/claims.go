@@ -23,6 +23,8 @@ const maxSeconds = 1 << 62
 type Buyer struct {
 	ID     string
 	Claims claims.Text
+
+	expires time.Time
 }
 
 // tokenClaims holds the claims that are checked. The others, such as jti and iat, may be of any type.

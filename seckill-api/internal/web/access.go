@@ -36,7 +36,11 @@ func (a *api) admit(r *http.Request, route shopapi.Operation) (caller, error) {
 	case route.Role == shopapi.Anyone:
 		return caller{}, nil
 	case route.Role == shopapi.Buyer:
-		buyer, err := a.Buyers.Identify(r.Context(), token)
+		identify := a.Buyers.Identify
+		if r.Method == http.MethodGet {
+			identify = a.Buyers.Recall
+		}
+		buyer, err := identify(r.Context(), token)
 		if err == nil && !a.limiter.Allow(buyer.ID) {
 			err = errRateLimited
 		}

@@ -2,6 +2,7 @@ package web
 
 import (
 	"context"
+	"net/http"
 
 	"seckill/internal/page"
 	"seckill/internal/problem"
@@ -15,10 +16,10 @@ func (a *api) serveOrders() {
 	serve(a, shopapi.GetOrder, a.getOrder)
 	serve(a, shopapi.CancelOwnOrder, a.cancel)
 	serve(a, shopapi.CancelOrder, a.cancel)
-	serve(a, shopapi.ListOwnOrders, func(ctx context.Context, in shopapi.OwnOrdersQuery) (page.List[shopapi.Order], error) {
-		return a.listOrders(ctx, shopapi.OrdersQuery{OwnOrdersQuery: in, Buyer: callOf(ctx).buyer.ID})
+	servePolled(a, shopapi.ListOwnOrders, a.listOwnOrders)
+	serve(a, shopapi.ListOrders, func(ctx context.Context, in shopapi.OrdersQuery) (page.List[shopapi.Order], error) {
+		return orderapi.ListOrders.Call(ctx, a.Orders, orderapi.Query{Buyer: in.Buyer, Sale: in.Sale, Status: in.Status, Page: in.Request})
 	})
-	serve(a, shopapi.ListOrders, a.listOrders)
 	serve(a, shopapi.ExtendOrder, func(ctx context.Context, in shopapi.ToOrder[shopapi.Deadline]) (shopapi.Order, error) {
 		return orderapi.Extend.Call(ctx, a.Orders, orderapi.Extension{ID: in.ID, PayBy: in.Body.PayBy, Cause: causeOf(ctx)})
 	})
@@ -29,7 +30,7 @@ func (a *api) serveOrders() {
 // shown is an order as this caller may see it.
 func (c caller) shown(order shopapi.Order) shopapi.Order {
 	if c.buyer.ID != "" {
-		order.GID, order.Payments, order.Refunds = "", nil, nil
+		return order.ForBuyer()
 	}
 	return order
 }
@@ -40,9 +41,13 @@ func (a *api) getOrder(ctx context.Context, in shopapi.OrderPath) (shopapi.Order
 	return c.shown(order), err
 }
 
-func (a *api) listOrders(ctx context.Context, in shopapi.OrdersQuery) (page.List[shopapi.Order], error) {
-	list, err := orderapi.List(ctx, a.Orders, orderapi.Query{Buyer: in.Buyer, Sale: in.Sale, Status: in.Status, Page: in.Request})
-	return page.Map(list, callOf(ctx).shown), err
+func (a *api) listOwnOrders(ctx context.Context, in shopapi.OwnOrdersQuery) (written page.List[shopapi.Order], _ error) {
+	c := callOf(ctx)
+	text, err := orderapi.ListOwn(ctx, a.Orders, orderapi.Query{Buyer: c.buyer.ID, Sale: in.Sale, Status: in.Status, Page: in.Request})
+	if err != nil {
+		return written, err
+	}
+	return written, c.JSONBlob(http.StatusOK, text)
 }
 
 func (a *api) cancel(ctx context.Context, in shopapi.OrderPath) (shopapi.Order, error) {

@@ -39,6 +39,10 @@ type call struct {
 
 type callKey struct{}
 
+func (c *call) context() context.Context {
+	return context.WithValue(c.Request().Context(), callKey{}, c)
+}
+
 // callOf returns the request that a handler is answering.
 func callOf(ctx context.Context) *call { return ctx.Value(callKey{}).(*call) }
 
@@ -110,7 +114,7 @@ func (a adapter) Handle(op *huma.Operation, parseAndHandle func(huma.Context)) {
 
 // forHuma returns the request in the form that huma parses. Its Content-Type is ignored, so that curl -d works.
 func (c *call) forHuma() *http.Request {
-	r := c.Request().WithContext(context.WithValue(c.Request().Context(), callKey{}, c))
+	r := c.Request().WithContext(c.context())
 	for i, name := range c.ParamNames() {
 		r.SetPathValue(name, c.ParamValues()[i])
 	}

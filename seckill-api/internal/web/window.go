@@ -15,7 +15,7 @@ var cacheForASecond = []string{"public, max-age=0, s-maxage=1"}
 // serveWindow adds the reads that need no token.
 func (a *api) serveWindow() {
 	serveDirectly(a, shopapi.GetSale, a.getSale)
-	serve(a, shopapi.ListSales, cacheable(a.Shop.Window.Sales))
+	servePolled(a, shopapi.ListSales, cacheable(a.Shop.Window.Sales))
 	serve(a, shopapi.ListDraw, cacheable(a.Shop.Window.Ranks))
 }
 

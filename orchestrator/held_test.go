@@ -10,7 +10,7 @@ import (
 	"seckill/orchestrator/dtmapi"
 )
 
-func TestOnlyTheLastOpsResultSharesTheCommitOfTheOutcome(t *testing.T) {
+func TestASagasLastActionAndATCCsConfirmsShareTheCommitOfTheOutcome(t *testing.T) {
 	t.Parallel()
 	f, service := open(t), newBranch(t, http.StatusOK)
 	for kind, run := range map[string]func(gid string){
@@ -41,17 +41,19 @@ func TestOnlyTheLastOpsResultSharesTheCommitOfTheOutcome(t *testing.T) {
 				}
 			}
 			require.Equal(t, 2, succeeded, kind)
-			require.Less(t, shared, 2, kind)
-			return shared == 1
+			want := map[string]int{"saga": 1, "tcc": 2}[kind]
+			require.LessOrEqual(t, shared, want, kind)
+			return shared == want
 		})
 	}
 }
 
-func TestALastOpsResultIsStoredEvenIfNoOutcomeFollows(t *testing.T) {
+func TestAHeldResultIsStoredEvenIfNoOutcomeFollows(t *testing.T) {
 	t.Parallel()
 	f, gid := open(t), newGID()
 	require.Equal(t, http.StatusOK, f.post(t, "prepare", fields{"gid": gid, "trans_type": "tcc"}))
 	require.Equal(t, http.StatusOK, f.post(t, "registerBranch", fields{"gid": gid, "trans_type": "tcc", "branch_id": "01", "data": "a"}))
+	const firstConfirm = 1
 	confirm := f.store.FindBranches(gid)[firstConfirm:]
 	confirm[0].Status = "succeed"
 	f.store.LockGlobalSaveBranches(gid, string(dtmapi.Prepared), confirm, firstConfirm)
