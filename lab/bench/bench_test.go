@@ -25,7 +25,7 @@ func TestBenchmarksRunAndAuditWhatTheySell(t *testing.T) {
 	for _, row := range []string{
 		`saga +[1-9][\d,]* orders/s \([1-9][\d,]* orders, 0 refused\)`, `tcc, batched over --batch 1 +\d`, `200 orders expire together +back on sale in`, `/transactions/GID +\d`,
 		`tcc +[1-9][\d,]* paid orders/s \(200 orders`, `400 buyers +200 told sold_out`, `payments, until the holds are sold +[1-9]`,
-		`20 poll their own orders +[1-9].* 0 of 40 payments refused`, `tcc, 32 at a time +[1-9]`,
+		`20 poll their own orders +[1-9].* 0 of 60 payments refused`, `tcc, 32 at a time +[1-9]`,
 		`the feed, in pages of 1,000 +[1-9][\d,]* events/s \(400 events`, `a webhook on loopback +[1-9]`,
 		`the log's cost to an order +-?\d`, `a unit is expired, until the next entrant has it +\d`, `orders in 10 sales at once +[1-9]`,
 		`a sale of 16 variants +[1-9]`, `2,000 entries +[1-9]`, `drawn, and 10 winners have orders +\d`,

@@ -21,6 +21,10 @@ type tally struct {
 
 func (t tally) perSecond() float64 { return float64(t.done) / t.took.Seconds() }
 
+func (t *tally) grow(by tally) {
+	t.done, t.refused, t.took = t.done+by.done, t.refused+by.refused, t.took+by.took
+}
+
 // beside words a tally with its ratio to the plain sale's.
 func (t tally) beside(plain tally) string {
 	return fmt.Sprintf("%s/s (%s refused); %.2f of a plain sale's %s", whole(t.perSecond()), whole(t.refused), t.perSecond()/plain.perSecond(), whole(plain.perSecond()))
@@ -31,7 +35,7 @@ func (s *shop) sellInTurn(ctx context.Context, sum *tally, purchases load, sales
 	earlier, ask := sum.done+sum.refused, purchases.request
 	purchases.duration, purchases.request = s.bench.Duration/2, func(i int) request { return ask(earlier + i) }
 	result, err := s.sellAfter(ctx, sum.done, purchases, sales...)
-	sum.done, sum.refused, sum.took = sum.done+result.orders, sum.refused+result.refused, sum.took+result.took
+	sum.grow(tally{result.orders, result.refused, result.took})
 	return err
 }
 
@@ -56,6 +60,6 @@ func (t *tally) add(ctx context.Context, requests load, follow func(context.Cont
 	if err = cmp.Or(err, result.only(http.StatusOK)); err == nil && follow != nil {
 		err = follow(ctx)
 	}
-	t.done, t.took = t.done+len(result.latencies), t.took+time.Since(result.began)
+	t.grow(tally{done: len(result.latencies), took: time.Since(result.began)})
 	return err
 }

@@ -17,12 +17,12 @@ import (
 )
 
 // readingOf takes a sale as its gate has it, or as its row does if the gate is not ready or did not answer.
-func readingOf(row stockapi.Sale, state gate.State) reading {
+func readingOf(row stockapi.Sale, state gate.State) *reading {
 	if state.Ready {
 		row = state.Sale
 	}
 	now := time.Now()
-	return reading{row: row, redisTime: cmp.Or(state.Now, now.UTC()), readAt: now}
+	return &reading{row: row, redisTime: cmp.Or(state.Now, now.UTC()), readAt: now}
 }
 
 // Sale reads a sale from its gate.
@@ -31,7 +31,7 @@ func (s *Shop) Sale(ctx context.Context, id string) (shopapi.Sale, error) {
 	return read.shown(), err
 }
 
-func (s *Shop) readSale(ctx context.Context, id string) (reading, error) {
+func (s *Shop) readSale(ctx context.Context, id string) (*reading, error) {
 	state, err := s.gates.Sales.State(ctx, id)
 	var row stockapi.Sale
 	if errors.Is(err, gate.ErrRetired) {
@@ -43,14 +43,14 @@ func (s *Shop) readSale(ctx context.Context, id string) (reading, error) {
 // AllSales lists sales by id, the unlisted ones too.
 func (s *Shop) AllSales(ctx context.Context, request page.Request) (page.List[shopapi.Sale], error) {
 	list, err := s.readSales(ctx, stockapi.ListSales, request)
-	return page.Map(list, reading.shown), err
+	return page.Map(list, (*reading).shown), err
 }
 
-func (s *Shop) readSales(ctx context.Context, of rpc.Endpoint[page.Request, page.List[stockapi.Sale]], request page.Request) (page.List[reading], error) {
+func (s *Shop) readSales(ctx context.Context, of rpc.Endpoint[page.Request, page.List[stockapi.Sale]], request page.Request) (page.List[*reading], error) {
 	rows, err := of.Call(ctx, s.databases.Stock, request)
 	// One node of a cluster may be down, and the list must still show the sales of the others.
 	states, _ := s.gates.Sales.States(ctx, page.Map(rows, func(row stockapi.Sale) string { return row.ID }).Items...)
-	return page.Map(rows, func(row stockapi.Sale) reading { return readingOf(row, states[row.ID]) }), err
+	return page.Map(rows, func(row stockapi.Sale) *reading { return readingOf(row, states[row.ID]) }), err
 }
 
 // Stats reads a sale's gate and its row.

@@ -22,8 +22,8 @@ const salesPerSheet = 250
 // Window is what the shop shows without a token. It answers from memory, so that those who watch cost those who buy nothing.
 type Window struct {
 	shop   *Shop
-	sales  recent.Answers[reading]
-	sheets recent.Answers[page.List[reading]]
+	sales  recent.Answers[*reading]
+	sheets recent.Answers[page.List[*reading]]
 	ranks  recent.Answers[page.List[draw.Result]]
 	// These count the writes that this process has made.
 	edits     atomic.Uint64
@@ -39,7 +39,7 @@ func newWindow(s *Shop) *Window {
 // Sale reads a sale.
 func (w *Window) Sale(ctx context.Context, id string) (shopapi.Sale, error) {
 	version := recent.Version{Edits: w.edits.Load(), Purchases: w.purchases[gate.ShardOf(id)].Load()}
-	read, err := w.sales.Get(id, version, func() (reading, error) { return w.shop.readSale(context.WithoutCancel(ctx), id) })
+	read, err := w.sales.Get(id, version, func() (*reading, error) { return w.shop.readSale(context.WithoutCancel(ctx), id) })
 	return read.shown(), err
 }
 
@@ -56,7 +56,7 @@ func (w *Window) Sales(ctx context.Context, query shopapi.SalesQuery) (none page
 	var found []shopapi.Sale
 	for next := new(""); next != nil && len(found) <= query.Size(); {
 		start := *next
-		load := func() (page.List[reading], error) {
+		load := func() (page.List[*reading], error) {
 			return w.shop.readSales(context.WithoutCancel(ctx), stockapi.ListPublicSales, page.Request{Limit: salesPerSheet, Cursor: start})
 		}
 		// A sheet that ends before the page only has to say where the next one starts, which an old copy can.
@@ -70,7 +70,7 @@ func (w *Window) Sales(ctx context.Context, query shopapi.SalesQuery) (none page
 		if err != nil {
 			return none, err
 		}
-		first := slices.IndexFunc(sheet.Items, func(read reading) bool { return read.row.ID > after })
+		first := slices.IndexFunc(sheet.Items, func(read *reading) bool { return read.row.ID > after })
 		for i := first; 0 <= i && i < len(sheet.Items) && len(found) <= query.Size(); i++ {
 			if sale := sheet.Items[i].shown(); query.Status == "" || sale.Status == query.Status {
 				found = append(found, sale)
@@ -88,7 +88,7 @@ func (w *Window) Ranks(ctx context.Context, in shopapi.SalePage) (page.List[draw
 	})
 }
 
-// reading is a sale as it was read at some moment.
+// reading is a sale as it was read at some moment. It goes by pointer: its copies would outgrow the stack of each watcher's connection.
 type reading struct {
 	row stockapi.Sale
 	// redisTime is what Redis's clock showed at the local time readAt.
@@ -96,6 +96,6 @@ type reading struct {
 }
 
 // shown works the time and the status out afresh, so that a countdown is exact and a sale opens on time.
-func (r reading) shown() shopapi.Sale {
+func (r *reading) shown() shopapi.Sale {
 	return saleview.Of(r.row, r.redisTime.Add(time.Since(r.readAt)).Truncate(time.Millisecond))
 }
