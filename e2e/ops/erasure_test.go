@@ -92,3 +92,38 @@ func TestAnErasedBuyerIsGoneFromEveryStoreAndTheBooksStillAgreeAfterACrash(t *te
 	require.NoError(t, err)
 	assert.True(t, again.Done)
 }
+
+func TestABuyerWhoFillsAWholeBatchIsErasedAndARepairKeepsThemSo(t *testing.T) {
+	t.Parallel()
+	stack, network := saletest.Faulty(t, rig.Options{Without: []rig.Role{rig.Console}, Settings: map[string]string{"SECKILL_RATE": "0", "SECKILL_LANES": "1"}})
+	// Under the pseudonym, which is far longer than this id, these purchases would not fit one payload.
+	const buyer, purchases = "é", 1000
+	s := saletest.New(t, stack, batch.Saga, purchases, fixture.Limit(purchases), func(terms *shopapi.NewSale) { terms.Price = new(int64(0)) })
+	dtm := books.Connect(t, stack.DTMDSN)
+	saletest.Stall(t, network, saletest.OrderBranch)
+	var ids []string
+	for n := range purchases {
+		purchase, err := s.Ask(buyer, fmt.Sprint(n), 0)
+		require.NoError(t, err)
+		ids = append(ids, purchase.ID)
+		if n < 2 { // With two batches under way the lane takes no more, so the rest fill the next.
+			s.Eventually(func(c *assert.CollectT) { require.Len(c, dtm.Column("SELECT gid FROM trans_global"), n+1) })
+		}
+	}
+	saletest.Heal(network)
+	s.Eventually(func(c *assert.CollectT) {
+		erasure, err := shopapi.EraseBuyer.Call(t.Context(), stack.Operator, shopapi.BuyerPath{Buyer: buyer})
+		require.NoError(c, err)
+		require.True(c, erasure.Done)
+	})
+	require.NotEmpty(t, dtm.Column("SELECT gid FROM trans_branch_op WHERE LOCATE(?, bin_data)", `"buyer":""`), "no payload was full")
+	assert.Empty(t, dtm.Column("SELECT gid FROM trans_branch_op WHERE LOCATE(BINARY ?, bin_data)", `"é"`))
+
+	const buyerOf = "SELECT buyer FROM orders WHERE id = ?"
+	lost := ids[purchases/2]
+	pseudonym := s.Orders.Column(buyerOf, lost)
+	s.Orders.Change("DELETE FROM orders WHERE id = ?", lost)
+	s.Repair()
+	assert.Equal(t, pseudonym, s.Orders.Column(buyerOf, lost))
+	s.Clean()
+}

@@ -21,13 +21,19 @@ func (in *inspection) restoreOrders(ctx context.Context, todo plan) error {
 		if err != nil {
 			return err
 		}
-		restoring, lost := orderapi.Restoring{GID: gid, Limit: in.sale.HighestLimit()}, map[string]bool{}
+		restoring, buyerOfLost := orderapi.Restoring{GID: gid, Limit: in.sale.HighestLimit()}, map[string]string{}
 		for _, found := range cases {
-			if lost[found.key.ID] = true; found.hold.State == stockapi.Sold {
+			if buyerOfLost[found.key.ID] = found.key.Buyer; found.hold.State == stockapi.Sold {
 				restoring.Sold = append(restoring.Sold, found.key.ID)
 			}
 		}
-		restoring.Batch = purchases.Filter(func(_ *batch.Lot, purchase *batch.Purchase) bool { return lost[purchase.ID] })
+		restoring.Batch = purchases.Filter(func(_ *batch.Lot, purchase *batch.Purchase) bool { return buyerOfLost[purchase.ID] != "" })
+		for _, purchase := range restoring.Batch.All() {
+			// The hold has another buyer after an erasure that has left this payload without one, or could not reach it.
+			if buyer := buyerOfLost[purchase.ID]; buyer != purchase.Buyer {
+				purchase.Buyer, purchase.AddressID, purchase.Metadata = buyer, "", nil
+			}
+		}
 		if _, err := orderapi.Restore.Call(ctx, in.Orders, restoring); err != nil {
 			return err
 		}

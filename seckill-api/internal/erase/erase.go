@@ -164,13 +164,24 @@ func (e *Eraser) editPayloads(ctx context.Context, erasure orderapi.Erasure) err
 			if jsonx.Unmarshal(payload, &purchases) != nil || purchases.Len() == 0 {
 				return payload // This is the transaction of another system.
 			}
-			for _, purchase := range purchases.All() {
-				if purchase.Buyer == erasure.Buyer {
-					purchase.Buyer, purchase.AddressID, purchase.Metadata = erasure.Pseudonym, "", nil
-				}
-			}
-			return jsonx.Marshal(purchases)
+			return withoutBuyer(purchases, erasure)
 		})
 	}
 	return err
+}
+
+// withoutBuyer encodes a batch with the pseudonym, or with no buyer if hundreds of pseudonyms would not fit in DTM's column.
+func withoutBuyer(purchases batch.Batch, erasure orderapi.Erasure) []byte {
+	rename := func(from, to string) []byte {
+		for _, purchase := range purchases.All() {
+			if purchase.Buyer == from {
+				purchase.Buyer, purchase.AddressID, purchase.Metadata = to, "", nil
+			}
+		}
+		return jsonx.Marshal(purchases)
+	}
+	if payload := rename(erasure.Buyer, erasure.Pseudonym); len(payload) <= batch.MaxBytes {
+		return payload
+	}
+	return rename(erasure.Pseudonym, "")
 }
