@@ -14,12 +14,14 @@ import (
 
 // Some ops' results are held back for their transaction's next write, which saves a sync for each. That is safe where
 // nothing that DTM does next depends on the result being stored: after a saga's last action, and after a TCC's
-// confirm, since a TCC that is confirming cannot be rolled back. A crash in between leaves what a crash just
+// confirm, since DTM does not roll back a TCC that is confirming. A crash in between leaves what a crash just
 // before the op's reply would: the op is called again.
 
 const (
 	// lastOpID marks a new saga's last op in DTM's copy of it. DTM does not use the id of an op that it has just made.
 	lastOpID = math.MaxUint64
+	// firstConfirm is the position of a TCC's first confirm, which DTM sends last.
+	firstConfirm = 1
 	// A result is written by itself if no other write has taken it by then.
 	maxHold = 100 * time.Millisecond
 )
@@ -68,8 +70,18 @@ func isConcurrent(saga *storage.TransGlobalStore) bool {
 	return options.Concurrent
 }
 
-func mayBeHeld(op storage.TransBranchStore) bool {
-	return op.Status == dtmcli.StatusSucceed && (op.ID == lastOpID || op.Op == dtmimp.OpConfirm)
+func (s *store) mayHold(status string, op storage.TransBranchStore, position int) bool {
+	switch {
+	case op.Status != dtmcli.StatusSucceed:
+		return false
+	case op.Op != dtmimp.OpConfirm:
+		return op.ID == lastOpID
+	case position == firstConfirm:
+		return true
+	}
+	// DTM learns of a force stop only from a write that is refused, and would otherwise send the next confirm. A read needs no sync.
+	stored := s.FindTransGlobalStore(op.Gid)
+	return stored != nil && stored.Status == status
 }
 
 func (s *store) hold(status string, op storage.TransBranchStore) {

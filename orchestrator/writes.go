@@ -50,7 +50,7 @@ func (s *store) MaySaveNewTrans(global *storage.TransGlobalStore, ops []storage.
 // LockGlobalSaveBranches adds ops or, given a position, records how one ended. Either happens
 // only while the transaction has the given status.
 func (s *store) LockGlobalSaveBranches(gid, status string, ops []storage.TransBranchStore, position int) {
-	if position >= 0 && mayBeHeld(ops[0]) {
+	if position >= 0 && s.mayHold(status, ops[0], position) {
 		s.hold(status, ops[0])
 		return
 	}
