@@ -70,11 +70,22 @@ func TestIdentityProvidersTokensNeedItsKeyIssuerAndAudience(t *testing.T) {
 		_, err := impostor.Buy(t.Context(), s.ID, "", shopapi.NewPurchase{}, 0)
 		saletest.RequireProblem(t, err, problem.Unauthorized)
 	}
-	_, err := buyer(jwt.SigningMethodEdDSA, key.private, nil).Buy(t.Context(), s.ID, "", shopapi.NewPurchase{}, 30)
+	early := buyer(jwt.SigningMethodEdDSA, key.private, nil)
+	purchase, err := early.Buy(t.Context(), s.ID, "", shopapi.NewPurchase{}, 30)
+	require.NoError(t, err)
+	_, err = early.Purchase(t.Context(), s.ID, purchase.ID, 0)
 	require.NoError(t, err)
 
 	published.Store(newSigningKey(t))
 	orders, err := shopapi.ListOwnOrders.Call(t.Context(), buyer(jwt.SigningMethodEdDSA, published.Load().private, nil), shopapi.OwnOrdersQuery{})
 	require.NoError(t, err, "a new key is fetched when its first token arrives")
 	require.Len(t, orders.Items, 1)
+
+	// That fetch has withdrawn the first key. Its token may go on reading for a while, but not writing.
+	_, err = early.Cancel(t.Context(), purchase.ID)
+	saletest.RequireProblem(t, err, problem.Unauthorized)
+	require.Eventually(t, func() bool {
+		_, err := early.Purchase(t.Context(), s.ID, purchase.ID, 0)
+		return problem.Is(err, problem.Unauthorized)
+	}, patience, poll)
 }
