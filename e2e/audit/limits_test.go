@@ -9,7 +9,9 @@ import (
 	"seckill/e2e/books"
 	"seckill/e2e/saletest"
 	"seckill/internal/batch"
+	"seckill/internal/problem"
 	"seckill/order-svc/orderapi"
+	"seckill/seckill-api/shopapi"
 	"seckill/stack/stacktest"
 )
 
@@ -118,7 +120,12 @@ func TestDamagePastOneAuditsBoundIsCountedAndAllRepaired(t *testing.T) {
 	for _, finding := range report.Problems {
 		assert.LessOrEqual(t, len(finding.Purchases), 1000)
 	}
-	s.Repair()
+	// On a busy machine one of the repair's large calls can run out of time. The 503 then says to send it again.
+	s.Eventually(func(c *assert.CollectT) {
+		_, err := shopapi.RepairSale.Call(t.Context(), s.Stack.Operator, shopapi.RepairRequest{Sale: s.ID})
+		assert.True(t, err == nil || problem.Is(err, problem.Unavailable), "%v", err)
+		require.NoError(c, err)
+	})
 	assert.EqualValues(t, strays, s.Clean().Available)
 }
 

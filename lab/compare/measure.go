@@ -82,13 +82,16 @@ func (s *system) measureLocks(ctx context.Context, l load, duration time.Duratio
 
 // countReads reads both banks in one snapshot, which is the most that any reader could ask for.
 func (s *system) countReads(ctx context.Context, l load, duration time.Duration) error {
-	r, ids := l.result, l.result.accounts(l.callers).IDs
+	accounts := l.result.accounts(l.callers)
+	var reads, wrongTotals, undones int // The load reads the result while the observer counts.
 	_, err := s.observe(ctx, l, duration, func() error {
 		var wrongTotal, undone int
-		err := s.bankServer.QueryRowContext(ctx, readBothBanksSQL, 2*opening, roundAmount, r.Pattern, ids[0], ids[len(ids)-1]).Scan(&wrongTotal, &undone)
-		r.Reads, r.WrongTotalReads, r.UndoneReads = r.Reads+1, r.WrongTotalReads+wrongTotal, r.UndoneReads+undone
+		err := s.bankServer.QueryRowContext(ctx, readBothBanksSQL, 2*opening, roundAmount, accounts.Pattern, accounts.IDs[0], accounts.IDs[len(accounts.IDs)-1]).
+			Scan(&wrongTotal, &undone)
+		reads, wrongTotals, undones = reads+1, wrongTotals+wrongTotal, undones+undone
 		return err
 	})
+	l.result.Reads, l.result.WrongTotalReads, l.result.UndoneReads = reads, wrongTotals, undones
 	return err
 }
 

@@ -20,6 +20,8 @@ const (
 	waitPatience = time.Second
 	// No message comes for a purchase that only the databases know.
 	databasePatience = 200 * time.Millisecond
+	// Many waiters each look less often. In an outage thousands wait, and their looks would slow the recovery that they wait for.
+	patiencePerWaiter = 500 * time.Microsecond
 )
 
 func purchaseOf(sale string, record gate.Record) shopapi.Purchase {
@@ -87,6 +89,7 @@ func (s *Shop) await(ctx context.Context, watch *gate.Watch, buyer string, purch
 		if record.Verdict != gate.Queued {
 			patience = databasePatience
 		}
+		patience = max(patience, time.Duration(len(s.waiters))*patiencePerWaiter)
 		watch.Wait(ctx, record, min(patience, time.Until(deadline)))
 		purchase, record, err = s.read(ctx, purchase.SaleID, buyer, purchase.ID)
 	}
