@@ -73,4 +73,6 @@ func (p *pools) BeginTx(ctx context.Context, options *sql.TxOptions) (*sql.Tx, e
 // GetDBConn is what gorm.DB.DB returns.
 func (p *pools) GetDBConn() (*sql.DB, error) { return p.work, nil }
 
-func (p *pools) Close() error { return errors.Join(p.work.Close(), p.crowd.Close(), p.migrations.Close()) }
+func (p *pools) Close() error {
+	return errors.Join(p.work.Close(), p.crowd.Close(), p.migrations.Close())
+}
