@@ -46,7 +46,8 @@ func (c *client) shop(ctx context.Context) {
 
 func (c *client) doubleClick(ctx context.Context, p *purchase) {
 	var first, second answer
-	together(func() { first = c.ask(ctx, p, buy, 0) }, func() { second = c.twin().ask(ctx, p, buy, 0) })
+	twin := c.twin()
+	together(func() { first = c.ask(ctx, p, buy, 0) }, func() { second = twin.ask(ctx, p, buy, 0) })
 	if second.got.Before(first.got) {
 		first, second = second, first
 	}
