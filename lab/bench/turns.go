@@ -10,7 +10,7 @@ import (
 	"seckill/internal/batch"
 )
 
-// A shared machine's speed drifts by a quarter within a minute. So loads whose ratio matters take short turns on one stack.
+// A shared machine's speed can drift by a third within minutes. So loads whose ratio matters take short turns on one stack.
 const turns = 3
 
 // tally is what a load has done in its turns.
